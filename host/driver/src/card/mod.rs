@@ -1,0 +1,1 @@
+//! Xilinx cards.

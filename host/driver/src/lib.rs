@@ -1,0 +1,3 @@
+//! The thin host driver.
+
+pub mod card;
