@@ -1,1 +1,9 @@
-//! x
+//! The `lockstep` command, and its built-in pipelines for use with `lockstep-host`.
+#![forbid(unsafe_code)]
+
+mod commands;
+mod export;
+mod pipelines;
+mod report;
+
+pub use commands::main;

@@ -1,2 +1,5 @@
-//! x
-fn main(){}
+//! The `lockstep` command.
+
+fn main() -> std::process::ExitCode {
+    lockstep_cli::main()
+}

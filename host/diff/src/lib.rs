@@ -1,1 +1,20 @@
-//! x
+//! Reads, aligns and compares firmware test vectors, field by field. It knows layouts, and no physics.
+#![forbid(unsafe_code)]
+
+#[cfg(target_endian = "big")]
+compile_error!("words are little-endian, and are viewed in place as integers");
+
+pub mod files;
+
+mod batch;
+mod grammar;
+mod port;
+mod words;
+
+pub use batch::{Batch, Event, EventReader, Fault, FaultKind, Stream};
+pub use grammar::{Framing, Grammar, Part};
+pub use port::{Format, Order, Origin, Port, Producer, Relaxation, Relaxed};
+pub use words::{WordSlice, Words, bytes_per_word};
+
+/// An error of any type, whose message names the file, the place and the cause.
+pub type AnyError = Box<dyn std::error::Error + Send + Sync>;

@@ -1,3 +1,6 @@
-//! The thin host driver.
+//! The thin host driver: it streams events to a target and compares what comes back.
+//!
+//! It knows buffers and kernels, and no detector.
 
 pub mod card;
+pub mod pipeline;

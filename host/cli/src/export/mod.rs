@@ -1,0 +1,1 @@
+//! Layouts as headers, packages and tables.

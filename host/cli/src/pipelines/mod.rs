@@ -1,0 +1,116 @@
+//! The pipelines that the commands can open: the built-in ones, and a user's TOML file.
+
+mod ecal;
+mod f150;
+mod pixel;
+mod settings;
+pub mod user;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use lockstep_core::Layout;
+use lockstep_diff::{Batch, Event, EventReader, Stream};
+use lockstep_host::pipeline::{Constant, Pipeline};
+use lockstep_model::Draw;
+
+pub use settings::{Setting, Settings};
+
+/// Every built-in pipeline.
+pub const BUILT_IN: &[BuiltIn] = &[pixel::PIPELINE, f150::PIPELINE, ecal::PIPELINE];
+
+/// A built-in pipeline, before its settings and conditions are known.
+pub struct BuiltIn {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// What it does, in one line.
+    pub about: &'static str,
+    /// What `--set` can change.
+    pub settings: &'static [Setting],
+    /// Its word formats.
+    pub layouts: &'static [Layout<'static>],
+    /// Applies settings and conditions.
+    pub open: fn(&Request<'_>) -> Result<Opened>,
+}
+
+/// What the user asked of a pipeline. Flags come before a vector set, and that before defaults.
+pub struct Request<'a> {
+    /// The values of `--set`.
+    pub settings: &'a Settings,
+    /// The file of `--conditions`.
+    pub conditions: Option<&'a Path>,
+    /// The inputs that are neither vector sets nor `PORT=FILE`. Some may carry conditions.
+    pub files: &'a [&'a Path],
+    /// The constants of the vector set being replayed, with the widths of the pipeline's default ones.
+    /// They are unchecked, and any may be absent.
+    pub stored: &'a [Constant],
+}
+
+/// A pipeline, ready to run.
+pub struct Opened {
+    /// Its ports, constants and stages.
+    pub pipeline: Pipeline,
+    /// What it knows of its events.
+    pub events: Arc<dyn Events>,
+    /// The events of [`Request::files`], a reader for each file that holds any.
+    pub readers: Vec<Box<dyn EventReader>>,
+}
+
+/// What a pipeline knows about its events: how to make, check, describe and shrink them.
+///
+/// Under `--stage` or `PORT=FILE`, an event may lack input ports, or have ports that stages write.
+pub trait Events: Send + Sync {
+    /// Appends one event's words to `inputs`, which are the pipeline's inputs in order.
+    fn generate(&self, draw: Draw, inputs: &mut [Stream]) -> Result<()>;
+
+    /// Examines an event from a user's file before it is run.
+    fn check(&self, event: Event<'_>) -> Option<Objection>;
+
+    /// Adds to the counts that the summary gives, such as of modules hit, from an event's inputs and
+    /// expected outputs. It is called for every event, so it must be cheap.
+    fn count(&self, _event: Event<'_>, _add: &mut dyn FnMut(&'static str, u64)) {}
+
+    /// The names of an event's removable parts in the plural, coarsest first: `modules`, `hits`.
+    fn levels(&self) -> &'static [&'static str];
+
+    /// How many parts an event has at one of [`Self::levels`].
+    fn parts(&self, event: Event<'_>, level: usize) -> usize;
+
+    /// Appends to `smaller` the words of a sound event that has only the parts that `keep` marks.
+    /// The caller ends the event.
+    fn keep(&self, event: Event<'_>, level: usize, keep: &[bool], smaller: &mut Batch);
+
+    /// Appends to `candidates`, as an event each, sound copies of a small event with one field made
+    /// simpler. Repeating this must come to an end.
+    fn simplify(&self, event: Event<'_>, candidates: &mut Batch);
+}
+
+/// What is wrong with an event in a user's file.
+pub struct Objection {
+    /// The port concerned. The caller names its file.
+    pub port: String,
+    /// The word and the cause.
+    pub message: String,
+    /// Whether the event cannot be run. If not, it is a stimulus like any other, and only warns.
+    pub fatal: bool,
+}
+
+/// The built-in pipeline of this name.
+pub fn built_in(name: &str) -> Result<&'static BuiltIn> {
+    match BUILT_IN.iter().find(|pipeline| pipeline.name == name) {
+        Some(pipeline) => Ok(pipeline),
+        None => {
+            let names: Vec<_> = BUILT_IN.iter().map(|pipeline| pipeline.name).collect();
+            bail!("no pipeline is called {name:?}; there are {}", names.join(", "))
+        }
+    }
+}
+
+impl BuiltIn {
+    /// The pipeline with its default settings and conditions.
+    pub fn open_default(&self) -> Result<Opened> {
+        let settings = &Settings::default();
+        (self.open)(&Request { settings, conditions: None, files: &[], stored: &[] })
+    }
+}

@@ -1,0 +1,1 @@
+//! A pipeline described in a TOML file.

@@ -1,0 +1,190 @@
+//! Consecutive events: for each port, one flat buffer and where each event ends in it.
+
+use std::ops::Range;
+
+use crate::{AnyError, Port, WordSlice, Words};
+
+/// One port's words for a batch of events.
+#[derive(Clone, Debug)]
+pub struct Stream {
+    /// The port's name.
+    pub name: String,
+    /// Every event's words. Append to them, then call [`Self::end_event`].
+    pub words: Words,
+    ends: Vec<usize>,
+}
+
+impl Stream {
+    /// A stream with no events.
+    pub fn new(name: impl Into<String>, width: u32) -> Self {
+        Self { name: name.into(), words: Words::new(width), ends: Vec::new() }
+    }
+
+    /// Makes an event of the words appended since the last one.
+    pub fn end_event(&mut self) {
+        self.ends.push(self.words.len());
+    }
+
+    /// The number of events.
+    pub fn events(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Where the event at `position` in the batch lies among the words, if there is one.
+    pub fn range(&self, position: usize) -> Option<Range<usize>> {
+        let end = *self.ends.get(position)?;
+        Some(position.checked_sub(1).map_or(0, |previous| self.ends[previous])..end)
+    }
+
+    /// The words of the event at `position` in the batch, if there is one.
+    pub fn event(&self, position: usize) -> Option<WordSlice<'_>> {
+        Some(self.words.view().slice(self.range(position)?))
+    }
+
+    /// Removes every event, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.words.truncate(0);
+        self.ends.clear();
+    }
+}
+
+/// What kept a target from delivering an event's words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// The deadline passed.
+    Timeout,
+    /// The words break their port's grammar, or their count is impossible.
+    Framing,
+    /// The target left no words where they were due.
+    Missing,
+}
+
+/// A failure that a target saw for itself. It is reported in place of that port's words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// What went wrong.
+    pub kind: FaultKind,
+    /// The event's position in the batch. After a timeout, no later event of the batch is compared.
+    pub position: usize,
+    /// The port concerned.
+    pub port: String,
+    /// The word at which it showed.
+    pub index: usize,
+    /// What to tell the user.
+    pub message: String,
+}
+
+/// Consecutive events of some ports.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Batch {
+    /// The index in the whole run of the first event.
+    pub first_event: u64,
+    /// A stream for each port.
+    pub streams: Vec<Stream>,
+    /// What the target that filled this batch saw go wrong.
+    pub faults: Vec<Fault>,
+    /// The byte that filled the target's buffers beforehand. A wrong word of these was never written.
+    pub marker: Option<u8>,
+}
+
+impl Batch {
+    /// A batch of these ports, with no events.
+    pub fn new<'a>(ports: impl IntoIterator<Item = &'a Port>) -> Self {
+        let streams = ports.into_iter().map(|port| Stream::new(&port.name, port.width())).collect();
+        Self { streams, ..Self::default() }
+    }
+
+    /// The number of events in the longest stream.
+    pub fn events(&self) -> usize {
+        self.streams.iter().map(Stream::events).max().unwrap_or(0)
+    }
+
+    /// A port's stream.
+    pub fn stream(&self, port: &str) -> Option<&Stream> {
+        self.streams.iter().find(|stream| stream.name == port)
+    }
+
+    /// A port's stream.
+    pub fn stream_mut(&mut self, port: &str) -> Option<&mut Stream> {
+        self.streams.iter_mut().find(|stream| stream.name == port)
+    }
+
+    /// The event at `position`.
+    pub fn event(&self, position: usize) -> Event<'_> {
+        Event::new(&self.streams, &[], position)
+    }
+
+    /// Ends an event in every stream.
+    pub fn end_event(&mut self) {
+        self.streams.iter_mut().for_each(Stream::end_event);
+    }
+
+    /// Appends a copy of an event. A port that it lacks gets no words.
+    pub fn push_event(&mut self, event: Event<'_>) {
+        for stream in &mut self.streams {
+            if let Some(words) = event.port(&stream.name) {
+                stream.words.append(words);
+            }
+            stream.end_event();
+        }
+    }
+
+    /// Empties the batch to start again at `first_event`, and keeps its memory.
+    pub fn reset(&mut self, first_event: u64) {
+        self.first_event = first_event;
+        self.streams.iter_mut().for_each(Stream::clear);
+        self.faults.clear();
+        self.marker = None;
+    }
+}
+
+/// One event, seen across its input and output ports.
+#[derive(Clone, Copy, Debug)]
+pub struct Event<'a> {
+    inputs: &'a [Stream],
+    outputs: &'a [Stream],
+    position: usize,
+}
+
+impl<'a> Event<'a> {
+    /// The event at `position` in these streams.
+    pub fn new(inputs: &'a [Stream], outputs: &'a [Stream], position: usize) -> Self {
+        Self { inputs, outputs, position }
+    }
+
+    /// A port's words, if the event has that port.
+    pub fn port(&self, name: &str) -> Option<WordSlice<'a>> {
+        let stream = self.outputs.iter().chain(self.inputs).find(|stream| stream.name == name)?;
+        stream.event(self.position)
+    }
+
+    /// A port's words as `T` (see [`WordSlice::as_slice`]); none if the event lacks that port.
+    pub fn words<T: zerocopy::FromBytes + zerocopy::Immutable>(&self, name: &str) -> &'a [T] {
+        self.port(name).map_or(&[], |words| words.as_slice())
+    }
+}
+
+/// Events read one at a time, so that memory does not grow with their number.
+pub trait EventReader: Send {
+    /// The ports that it holds.
+    fn ports(&self) -> Vec<String>;
+
+    /// Appends the next event to those streams of `batch` that it holds, and ends it there.
+    /// Gives `false`, with nothing appended, when no event is left.
+    fn read(&mut self, batch: &mut Batch) -> Result<bool, AnyError>;
+
+    /// The number of events, if it is known before reading them.
+    fn events(&self) -> Option<u64> {
+        None
+    }
+
+    /// Where the event just read came from, for messages: a file, and the line if there is one.
+    fn place(&self, port: &str) -> String;
+
+    /// What the summary should say about the events read so far.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,18 @@
+//! End-to-end tests that need only an OpenCL device.
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod campaign;
+mod card;
+mod diff;
+mod ecal;
+mod exec;
+mod f150;
+mod files;
+mod fuzz;
+mod memory;
+mod own_pipeline;
+mod pixel;
+mod reports;
+mod run;

@@ -1,0 +1,14 @@
+//! Tests that need Oclgrind, XRT, simulators, Chromium or Slurm, and fail without them.
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod card;
+mod ecal;
+mod export;
+mod f150;
+mod files;
+mod html;
+mod own_pipeline;
+mod pixel;
+mod slurm;
