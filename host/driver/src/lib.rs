@@ -3,4 +3,9 @@
 //! It knows buffers and kernels, and no detector.
 
 pub mod card;
+pub mod opencl;
 pub mod pipeline;
+
+mod deadline;
+
+pub use deadline::{Deadline, GaveUp, Patience};

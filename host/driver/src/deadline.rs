@@ -1,0 +1,74 @@
+//! Waiting that always ends.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// How long to wait for a target, and a flag that ends every wait at once.
+#[derive(Clone, Debug)]
+pub struct Patience {
+    timeout: Duration,
+    stop: Arc<AtomicBool>,
+}
+
+/// Why a wait was given up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum GaveUp {
+    /// The time ran out.
+    #[error("no answer within {0:?}")]
+    Timeout(Duration),
+    /// The run is being stopped.
+    #[error("interrupted")]
+    Stopped,
+}
+
+/// One wait, polled until its time is up.
+#[derive(Debug)]
+pub struct Deadline<'a> {
+    patience: &'a Patience,
+    start: Instant,
+}
+
+impl Patience {
+    /// Waits of at most `timeout` each.
+    pub fn new(timeout: Duration) -> Self {
+        Self { timeout, stop: Arc::default() }
+    }
+
+    /// The flag behind [`Self::stop`], for a signal handler to set.
+    pub fn stop_flag(&self) -> Arc<AtomicBool> {
+        Arc::clone(&self.stop)
+    }
+
+    /// Ends every wait of this and of its clones, now and from now on.
+    pub fn stop(&self) {
+        self.stop.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether [`Self::stop`] was called.
+    pub fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+
+    /// Starts a wait.
+    pub fn deadline(&self) -> Deadline<'_> {
+        Deadline { patience: self, start: Instant::now() }
+    }
+}
+
+impl Deadline<'_> {
+    /// Sleeps before the next poll, or says why there is to be none.
+    pub fn pause(&self) -> Result<(), GaveUp> {
+        let waited = self.start.elapsed();
+        if self.patience.is_stopped() {
+            return Err(GaveUp::Stopped);
+        }
+        if waited > self.patience.timeout {
+            return Err(GaveUp::Timeout(self.patience.timeout));
+        }
+        // In proportion to the wait so far, so that polling costs little time and little CPU.
+        thread::sleep((waited / 32).min(Duration::from_millis(5)));
+        Ok(())
+    }
+}

@@ -1,0 +1,181 @@
+//! Lists the machine's OpenCL devices, without opening any.
+
+use std::path::{Path, PathBuf};
+use std::{env, fmt, fs};
+
+use opencl3::device::{
+    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
+    CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_DENORM,
+};
+use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED};
+use opencl3::platform::get_platforms;
+use serde::Serialize;
+
+use super::{Doing, Error};
+
+/// XRT's query for a device's PCIe address.
+const CL_DEVICE_PCIE_BDF: u32 = 0x1120;
+
+/// What sort of device it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A Xilinx FPGA card, or XRT's emulation of one.
+    Card,
+    /// A GPU.
+    Gpu,
+    /// A CPU, or a simulator that runs on one.
+    Cpu,
+    /// Any other accelerator.
+    Other,
+}
+
+/// An OpenCL device.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Device {
+    /// Its position among the devices of all platforms.
+    pub index: usize,
+    /// Its name, which an emulated card may leave empty.
+    pub name: String,
+    /// Its platform's name.
+    pub platform: String,
+    /// Its driver's version.
+    pub driver: String,
+    /// What sort it is.
+    pub kind: DeviceKind,
+    /// Its PCIe address, where it tells one.
+    pub address: Option<String>,
+    /// Its compute units.
+    pub compute_units: u32,
+    /// The most work-items in a group.
+    pub max_work_group_size: usize,
+    /// Its memory in bytes; 0 where it does not tell.
+    pub memory_bytes: u64,
+    /// Its largest buffer in bytes; 0 where it does not tell.
+    pub max_buffer_bytes: u64,
+    /// Whether it can round f32 division and square roots correctly, and keeps subnormals.
+    pub exact_floats: bool,
+    #[serde(skip)]
+    pub(super) handle: opencl3::device::Device,
+}
+
+/// Every device of every platform. Finding none is an error that says what to install.
+pub fn devices() -> Result<Vec<Device>, Error> {
+    check_xilinx_xrt()?;
+    let platforms = match get_platforms() {
+        Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => {
+            return Err(Error::NoDevice("libOpenCL.so.1 cannot be loaded"));
+        }
+        Err(ClError(CL_PLATFORM_NOT_FOUND_KHR)) => Vec::new(),
+        listed => listed.doing("list the platforms")?,
+    };
+    let mut devices = Vec::new();
+    for platform in platforms {
+        let name = platform.name().doing("read a platform's name")?;
+        let ids = platform.get_devices(CL_DEVICE_TYPE_ALL);
+        for id in ids.doing(format_args!("list the devices of {name}"))? {
+            let device = describe(devices.len(), &name, opencl3::device::Device::new(id));
+            devices.push(device.doing(format_args!("query a device of {name}"))?);
+        }
+    }
+    if devices.is_empty() {
+        return Err(Error::NoDevice("no platform offers one"));
+    }
+    Ok(devices)
+}
+
+fn describe(
+    index: usize,
+    platform: &str,
+    handle: opencl3::device::Device,
+) -> Result<Device, ClError> {
+    // Oclgrind claims every type, so a card is known by its platform and CPU comes before GPU.
+    let kind = match handle.dev_type()? {
+        _ if platform == "Xilinx" => DeviceKind::Card,
+        types if types & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
+        types if types & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
+        _ => DeviceKind::Other,
+    };
+    let exact = CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | CL_FP_DENORM;
+    Ok(Device {
+        index,
+        name: handle.name()?,
+        platform: platform.to_owned(),
+        driver: handle.driver_version()?,
+        kind,
+        address: address(kind, &handle),
+        compute_units: handle.max_compute_units()?,
+        max_work_group_size: handle.max_work_group_size()?,
+        memory_bytes: handle.global_mem_size()?,
+        max_buffer_bytes: handle.max_mem_alloc_size()?,
+        exact_floats: handle.single_fp_config()? & exact == exact,
+        handle,
+    })
+}
+
+fn address(kind: DeviceKind, handle: &opencl3::device::Device) -> Option<String> {
+    match kind {
+        DeviceKind::Card => {
+            let text = handle.get_data(CL_DEVICE_PCIE_BDF).ok()?;
+            Some(String::from_utf8_lossy(&text).trim_end_matches('\0').to_owned())
+        }
+        DeviceKind::Gpu => {
+            let at = handle.pcibusinfokhr_intel().ok()?;
+            let (domain, bus) = (at.pci_domain, at.pci_bus);
+            Some(format!("{domain:04x}:{bus:02x}:{:02x}.{:x}", at.pci_device, at.pci_function))
+        }
+        DeviceKind::Cpu | DeviceKind::Other => None,
+    }
+}
+
+/// Xilinx's driver aborts the process as soon as platforms are listed, unless it can find XRT.
+fn check_xilinx_xrt() -> Result<(), Error> {
+    let vendors = env::var_os("OCL_ICD_VENDORS").filter(|vendors| !vendors.is_empty());
+    let vendors = vendors.map_or("/etc/OpenCL/vendors".into(), PathBuf::from);
+    let listed = fs::read_dir(&vendors).into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_xilinx = |path: &PathBuf| {
+        path.extension().is_some_and(|extension| extension == "icd")
+            && fs::read_to_string(path).is_ok_and(|library| library.contains("libxilinxopencl"))
+    };
+    let Some(icd) = listed.chain([vendors.clone()]).find(is_xilinx) else { return Ok(()) };
+    let problem = match env::var_os("XILINX_XRT").filter(|root| !root.is_empty()) {
+        None => "is not set".to_owned(),
+        Some(root) if Path::new(&root).join("lib/libxrt_core.so.2").exists() => return Ok(()),
+        Some(root) => format!("is {}, which has no lib/libxrt_core.so.2", root.display()),
+    };
+    Err(Error::XilinxXrt { icd: icd.display().to_string(), problem })
+}
+
+impl Device {
+    /// Whether `selector` is its index, its PCIe address (the domain may be left out) or part of its
+    /// name or its platform's, in any case.
+    pub fn is_named(&self, selector: &str) -> bool {
+        if let Ok(index) = selector.parse::<usize>() {
+            return index == self.index;
+        }
+        let selector = selector.to_lowercase();
+        let at_address = |address: &String| {
+            *address == selector
+                || address.split_once(':').is_some_and(|(_, rest)| rest == selector)
+        };
+        self.address.as_ref().is_some_and(at_address)
+            || [&self.name, &self.platform]
+                .iter()
+                .any(|name| name.to_lowercase().contains(&selector))
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.name.as_str() {
+            "" => write!(f, "device {}", self.index)?,
+            name => f.write_str(name)?,
+        }
+        match &self.address {
+            Some(address) => write!(f, " ({}, {address})", self.platform),
+            None => write!(f, " ({})", self.platform),
+        }
+    }
+}
