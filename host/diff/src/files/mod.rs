@@ -1,1 +1,66 @@
-//! Vector files.
+//! Vector files in the formats that emulators, simulators and boards write.
+//!
+//! [`read`] gives a whole file, [`events`] streams one into a port, and [`HexReader`] and
+//! [`write_hex`] serve vector sets.
+
+mod detect;
+mod events;
+mod file;
+mod formats;
+mod link;
+mod options;
+mod ramp;
+mod reader;
+mod source;
+mod text;
+mod word;
+
+use std::path::{Path, PathBuf};
+
+pub use events::{events, split};
+pub use file::{Boundaries, VectorFile};
+pub use formats::FileFormat;
+pub use link::{Flags, Link, Place};
+pub use options::{ByteOrder, FixedPoint, Radix, ReadOptions, Sideband};
+pub use reader::{HexReader, read, read_pair};
+pub use text::{hex, write_hex};
+
+/// The most bits in a word.
+pub const MAX_WIDTH: u32 = 16_384;
+
+/// The most bytes in a line.
+pub const MAX_LINE: usize = 64 << 20;
+
+/// The most words that a file's addresses may skip in all, and the most events that its numbers may.
+pub const MAX_GAP: u64 = 1 << 24;
+
+/// A file cannot be read or written. It shows as `FILE:LINE: cause`.
+#[derive(Debug, thiserror::Error)]
+#[error("{}{}: {cause}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
+#[non_exhaustive]
+pub struct FileError {
+    /// The file.
+    pub path: PathBuf,
+    /// The line, from 1, if the fault lies in one.
+    pub line: Option<u64>,
+    /// What is wrong.
+    pub cause: String,
+}
+
+impl FileError {
+    /// A fault in a file, or in one of its lines.
+    pub fn new(path: &Path, line: Option<u64>, cause: impl ToString) -> Self {
+        Self { path: path.to_owned(), line, cause: cause.to_string() }
+    }
+}
+
+/// A parser gives only the cause of an error. Its caller knows the file and the line.
+type Parsed<T> = Result<T, String>;
+
+/// Some of a user's text, made short and safe to print.
+fn quoted(text: &str) -> String {
+    match text.char_indices().nth(40) {
+        Some((cut, _)) => format!("{:?}...", &text[..cut]),
+        None => format!("{text:?}"),
+    }
+}

@@ -1,0 +1,117 @@
+//! Recognises a format by the start of a file.
+
+use super::formats::{self, memory};
+use super::source::Source;
+use super::word::strip_prefix;
+use super::{FileFormat, Parsed, Radix, ReadOptions, VectorFile};
+
+/// What the start of a file shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Guess {
+    /// It has the header of this format.
+    Signed(FileFormat),
+    /// It has no header, and reads as this format.
+    Plain(FileFormat),
+    /// Its words have up to this many digits, all 0 or 1.
+    HexOrBinary { digits: u32 },
+    /// It is not text, nor a binary format that we know.
+    Foreign,
+}
+
+impl Guess {
+    pub fn format(self) -> Parsed<FileFormat> {
+        match self {
+            Self::Signed(format) | Self::Plain(format) => Ok(format),
+            Self::HexOrBinary { .. } => Err("its digits are all 0 or 1, so they may be hex or \
+                binary: pass --width, or --format memh or --format memb"
+                .into()),
+            Self::Foreign => Err("this is neither UTF-8 text nor a binary file that says what it \
+                is; for bare 64-bit words pass --format atlas-binary and --byte-order"
+                .into()),
+        }
+    }
+
+    /// The guess for one of two files. A format that the user chose is meant for the other file if
+    /// only this one has a header of its own, or only the other has that format's.
+    pub fn beside(self, other: Self, chosen: Option<FileFormat>) -> Self {
+        match (self, other, chosen) {
+            // Read alike, two such files agree in either radix or in neither.
+            (Self::HexOrBinary { .. }, Self::HexOrBinary { .. }, None) => {
+                Self::Plain(FileFormat::Memh)
+            }
+            (_, _, None) => self,
+            (_, Self::Signed(theirs), Some(chosen)) if theirs == chosen => self,
+            (_, Self::Signed(_), Some(chosen)) => Self::Plain(chosen),
+            (Self::Signed(_), ..) => self,
+            (
+                Self::Plain(FileFormat::Memh),
+                Self::HexOrBinary { .. } | Self::Foreign,
+                Some(chosen),
+            ) if chosen != FileFormat::AtlasText => self,
+            (.., Some(chosen)) => Self::Plain(chosen),
+        }
+    }
+
+    /// Decides between hex and binary by the width of the file that this one is compared with.
+    pub fn settled_by(self, other: &VectorFile) -> Self {
+        match self {
+            Self::HexOrBinary { digits } if other.width_is_stated && digits == other.width() => {
+                Self::Plain(FileFormat::Memb)
+            }
+            Self::HexOrBinary { digits }
+                if digits <= 4 || digits.div_ceil(4) != other.width().div_ceil(4) =>
+            {
+                Self::Plain(FileFormat::Memh)
+            }
+            _ => self,
+        }
+    }
+}
+
+pub(super) fn guess(source: &Source, options: &ReadOptions) -> Guess {
+    if let Some(format) = formats::binary_signature(source, options) {
+        return Guess::Signed(format);
+    }
+    if source.pending().iter().take(64).any(|&byte| byte == 0) {
+        return Guess::Foreign;
+    }
+    let head = source.head();
+    match formats::signature(&head) {
+        Some(format) => Guess::Signed(format),
+        None => guess_list(&memory::words_in(&head), source, options),
+    }
+}
+
+fn guess_list(words: &[&str], source: &Source, options: &ReadOptions) -> Guess {
+    if options.fixed_point.is_some() && words.iter().all(|word| word.parse::<f64>().is_ok()) {
+        return Guess::Plain(FileFormat::DecimalRows);
+    }
+    let has_binary_digits = |word: &&str| word.bytes().all(|c| b"01_-xXzZuUwWlLhH".contains(&c));
+    let may_be_binary = words.iter().all(has_binary_digits)
+        && !words.iter().all(|word| strip_prefix(word).is_some());
+    let length = |word: &&str| word.bytes().filter(|&digit| digit != b'_').count() as u32;
+    let digits = words.iter().map(length).max().unwrap_or(0);
+    let extension = source.path.extension().unwrap_or_default().to_ascii_lowercase();
+    let is_binary = match (options.radix, options.width) {
+        (Some(radix), _) => radix == Radix::Binary && may_be_binary,
+        _ if are_decimal(words) => return Guess::Plain(FileFormat::DecimalRows),
+        _ if !may_be_binary => false,
+        (_, Some(width)) if digits == width => true,
+        _ if words.iter().any(|word| word.contains(['L', 'H'])) => true,
+        _ if extension == "mif" || extension == "memb" => true,
+        (_, Some(_)) => false,
+        _ if extension == "hex" || extension == "memh" => false,
+        _ if words.iter().all(|word| word.trim_start_matches(['0', '_']).len() <= 1) => false,
+        _ if words.iter().all(|word| !word.contains('1')) => false,
+        _ => return Guess::HexOrBinary { digits },
+    };
+    Guess::Plain(if is_binary { FileFormat::Memb } else { FileFormat::Memh })
+}
+
+/// Whether these are decimal numbers, and not hex words. A leading `-` alone may be a don't-care digit,
+/// but a file that has those pads its words to one length.
+fn are_decimal(words: &[&str]) -> bool {
+    let is_ragged = words.windows(2).any(|pair| pair[0].len() != pair[1].len());
+    words.iter().all(|word| word.parse::<f64>().is_ok())
+        && words.iter().any(|word| word.contains('.') || is_ragged && word.contains('-'))
+}

@@ -1,0 +1,171 @@
+//! A file as the events of one port.
+
+use std::ops::Range;
+use std::path::Path;
+
+use super::reader::Reader;
+use super::{Boundaries, FileError, ReadOptions, VectorFile};
+use crate::{AnyError, Batch, EventReader, Format, Framing, Grammar, Port, WordSlice};
+
+/// Streams a file into `port`, split by the port's grammar or else by the file's own events.
+pub fn events(
+    path: &Path,
+    port: &Port,
+    options: &ReadOptions,
+) -> Result<Box<dyn EventReader>, FileError> {
+    let reader = Reader::open(path, &ReadOptions { width: Some(port.width()), ..options.clone() })?;
+    let links = reader.file.links.len();
+    if links > 1 {
+        let cause = format!("it has {links} links, and {} takes one: pass --link", port.name);
+        return Err(FileError::new(path, None, cause));
+    }
+    let (port, taken) = (port.clone(), Taken::default());
+    Ok(Box::new(FileEvents { reader, port, taken, line: None, started: false, stale: 0 }))
+}
+
+/// Where the events of a grammar lie among some words.
+///
+/// Padding and stale words after an event are skipped, up to a word that can begin one. From an event
+/// whose framing is broken or unfinished, the rest of the words are one event.
+pub fn split(words: WordSlice<'_>, grammar: &dyn Grammar) -> Vec<Range<usize>> {
+    let mut events: Vec<Range<usize>> = Vec::new();
+    let mut start = 0;
+    while start < words.len() {
+        let length = match next(words.slice(start..words.len()), grammar, !events.is_empty()) {
+            Next::Padding | Next::Stale => {
+                start += 1;
+                continue;
+            }
+            Next::Event(length) => length,
+            Next::Unfinished | Next::Broken => words.len() - start,
+        };
+        events.push(start..start + length);
+        start += length;
+    }
+    events
+}
+
+/// What some words begin with.
+enum Next {
+    Padding,
+    Stale,
+    Event(usize),
+    Unfinished,
+    Broken,
+}
+
+fn next(words: WordSlice<'_>, grammar: &dyn Grammar, after_an_event: bool) -> Next {
+    let is_zero = |word: &[u8]| word.iter().all(|&byte| byte == 0) && words.unknown(0).is_none();
+    match grammar.frame(words) {
+        Framing::Complete(length) => Next::Event(length.max(1)),
+        Framing::Incomplete => Next::Unfinished,
+        Framing::Broken { index: 0, .. } if words.get(0).is_some_and(is_zero) => Next::Padding,
+        Framing::Broken { index: 0, .. } if after_an_event => Next::Stale,
+        Framing::Broken { .. } => Next::Broken,
+    }
+}
+
+/// How much of what the reader holds has been handed on.
+#[derive(Clone, Copy, Default)]
+struct Taken {
+    words: usize,
+    events: usize,
+}
+
+struct FileEvents {
+    reader: Reader,
+    port: Port,
+    taken: Taken,
+    line: Option<u64>,
+    started: bool,
+    /// The words other than zero that were skipped between events.
+    stale: u64,
+}
+
+impl FileEvents {
+    fn forget(&mut self) {
+        let Taken { words, events } = std::mem::take(&mut self.taken);
+        if words + events > 0 {
+            self.reader.file.links[0].forget(words, events);
+        }
+    }
+
+    /// The length of the next event that the file marks.
+    fn next_marked(&mut self) -> Result<Option<usize>, FileError> {
+        loop {
+            if let Some(end) = self.reader.link().ends.get(self.taken.events) {
+                self.taken.events += 1;
+                return Ok(Some(end - self.taken.words));
+            }
+            self.forget();
+            if !self.reader.more()? {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Skips to the next event of a grammar, and gives its length.
+    fn next_framed(&mut self, grammar: &dyn Grammar) -> Result<Option<usize>, FileError> {
+        loop {
+            let held = self.reader.link().words.view();
+            let rest = held.slice(self.taken.words..held.len());
+            let found =
+                if rest.is_empty() { Next::Unfinished } else { next(rest, grammar, self.started) };
+            let held = rest.len();
+            // Asking for twice as many words keeps the repeated parsing of a long event linear.
+            let wanted = match found {
+                Next::Event(length) => return Ok(Some(length)),
+                Next::Padding | Next::Stale => {
+                    self.stale += u64::from(matches!(found, Next::Stale));
+                    self.taken.words += 1;
+                    continue;
+                }
+                Next::Unfinished => 2 * held + 1,
+                Next::Broken => usize::MAX,
+            };
+            self.taken.events = self.reader.link().ends.len();
+            self.forget();
+            self.reader.need(wanted)?;
+            if self.reader.link().words.len() == held {
+                return Ok((held > 0).then_some(held));
+            }
+        }
+    }
+}
+
+impl EventReader for FileEvents {
+    fn ports(&self) -> Vec<String> {
+        vec![self.port.name.clone()]
+    }
+
+    fn read(&mut self, batch: &mut Batch) -> Result<bool, AnyError> {
+        let length = match self.port.format.clone() {
+            Format::Grammar(grammar) => self.next_framed(&*grammar)?,
+            _ => self.next_marked()?,
+        };
+        let Some(length) = length else { return Ok(false) };
+        let (link, start) = (self.reader.link(), self.taken.words);
+        if let Some(stream) = batch.stream_mut(&self.port.name) {
+            stream.words.append(link.words.view().slice(start..start + length));
+            stream.end_event();
+        }
+        let is_one_of_many = self.started || self.reader.file.boundaries != Boundaries::None;
+        self.line = link.place(start).line.filter(|_| is_one_of_many && length > 0);
+        self.taken.words += length;
+        self.started = true;
+        Ok(true)
+    }
+
+    fn place(&self, _port: &str) -> String {
+        let path = self.reader.file.path.display();
+        self.line.map_or_else(|| path.to_string(), |line| format!("{path}:{line}"))
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let VectorFile { path, notes, .. } = &self.reader.file;
+        let skipped = (self.stale > 0).then(|| {
+            format!("{}: words outside any event, skipped: {}", path.display(), self.stale)
+        });
+        notes.iter().cloned().chain(skipped).collect()
+    }
+}

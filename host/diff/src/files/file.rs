@@ -1,0 +1,119 @@
+//! What a vector file holds, whatever its format.
+
+use std::path::{Path, PathBuf};
+
+use lockstep_core::Layout;
+
+use super::word::Word;
+use super::{FileFormat, Link, Parsed, Place};
+
+/// How a file marks its events.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Boundaries {
+    /// It does not: each link is one event.
+    None,
+    /// By flags, or as runs of valid frames. No packet is empty, and each link has its own.
+    Packets,
+    /// By number or by line. An event may be empty.
+    Numbered,
+}
+
+/// The words of a file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct VectorFile {
+    /// Where it was read from.
+    pub path: PathBuf,
+    /// The format it was read in.
+    pub format: FileFormat,
+    /// Its links, from left to right. There is at least one, and all have the same width.
+    pub links: Vec<Link>,
+    /// How it marks its events.
+    pub boundaries: Boundaries,
+    /// The number of its first event, counting from 0.
+    pub first_event: u64,
+    /// One more than its last frame, valid or not; 0 if it has no frames.
+    pub frames: u64,
+    /// The fields that the file itself marks.
+    pub layout: Option<Layout<'static>>,
+    /// What a summary should say about how it was read.
+    pub notes: Vec<String>,
+    /// Whether the user or the format gave the width. If not, it is that of the longest word.
+    pub width_is_stated: bool,
+}
+
+impl VectorFile {
+    pub(super) fn new(path: &Path, format: FileFormat, width: Option<u32>) -> Self {
+        Self {
+            path: path.to_owned(),
+            format,
+            links: vec![Link::new(None, width.unwrap_or(1))],
+            boundaries: Boundaries::None,
+            first_event: 0,
+            frames: 0,
+            layout: None,
+            notes: Vec::new(),
+            width_is_stated: width.is_some(),
+        }
+    }
+
+    /// The bits in a word.
+    pub fn width(&self) -> u32 {
+        self.links[0].words.width()
+    }
+
+    /// The number of words on all links.
+    pub fn word_count(&self) -> usize {
+        self.links.iter().map(|link| link.words.len()).sum()
+    }
+
+    /// Each word's position among [`Self::links`] and its index there: row by row, from left to right.
+    pub fn in_file_order(&self) -> Vec<(usize, usize)> {
+        let links = self.links.iter().enumerate();
+        let mut order: Vec<_> = links
+            .flat_map(|(position, link)| (0..link.words.len()).map(move |index| (position, index)))
+            .collect();
+        if self.links.len() > 1 {
+            order.sort_by_cached_key(|&(position, index)| self.links[position].place(index).line);
+        }
+        order
+    }
+
+    /// Takes the width that the format gives, unless the user gave one.
+    pub(super) fn state_width(&mut self, width: u32) {
+        if !self.width_is_stated {
+            self.widen(width);
+            self.width_is_stated = true;
+        }
+    }
+
+    pub(super) fn widen(&mut self, width: u32) {
+        self.links.iter_mut().for_each(|link| link.widen(width));
+    }
+
+    /// Appends a word to the link at `position`.
+    pub(super) fn push(&mut self, position: usize, word: &mut Word, place: Place) -> Parsed<()> {
+        if !self.width_is_stated {
+            if word.is_negative() {
+                return Err(
+                    "the bits of a negative number depend on its width: pass --width".into()
+                );
+            }
+            if word.width > self.width() {
+                self.widen(word.width);
+            }
+        }
+        word.fit(self.width())?;
+        self.links[position].push(word, place);
+        Ok(())
+    }
+
+    /// Adds a note, once.
+    pub(super) fn note(&mut self, note: &str) {
+        let note = format!("{}: {note}", self.path.display());
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! The fast path of hex lists: lines that hold one known word and nothing else.
+
+use zerocopy::IntoBytes;
+
+use super::memory::Prefix;
+use crate::bytes_per_word;
+use crate::files::VectorFile;
+use crate::files::source::Source;
+
+/// The most digits that this path takes in a word.
+const MAX_DIGITS: usize = 128;
+
+/// The bytes that the longest such line may touch: prefix, digits, and the eight that show their end.
+const WINDOW: usize = 2 + MAX_DIGITS + 8;
+
+/// Reads the plain lines at the start of the pending bytes. Gives `false` if there is none, and
+/// leaves every error for the general path to name.
+pub(super) fn read(source: &mut Source, file: &mut VectorFile, prefix: Prefix) -> bool {
+    let (width, stride) = (file.width() as usize, bytes_per_word(file.width()));
+    // A longer word widens a file whose width is not stated.
+    let max_digits = if file.width_is_stated { MAX_DIGITS } else { MAX_DIGITS.min(width / 4) };
+    let link = &mut file.links[0];
+    let text = source.pending();
+    let (mut taken, mut count) = (0, 0);
+    let mut values = Vec::new();
+    while let Some(line) = text[taken..].first_chunk::<WINDOW>() {
+        let start = match (prefix, line[0] == b'0' && line[1] | 0x20 == b'x') {
+            (Prefix::Required | Prefix::Optional, true) => 2,
+            (Prefix::Required, false) => break,
+            _ => 0,
+        };
+        let (low, digits) = leading_digits(&line[start..], max_digits);
+        let end = start + digits;
+        if digits == 0 || digits > max_digits {
+            break;
+        }
+        let length = match line[end..] {
+            [b'\n', ..] => end + 1,
+            [b'\r', b'\n', ..] => end + 2,
+            _ => break,
+        };
+        if digits <= 16 && width <= 64 {
+            if width < 64 && low >> width != 0 {
+                break;
+            }
+            values.extend_from_slice(&low.to_le_bytes());
+            values.truncate((count + 1) * stride);
+        } else if !push_wide(&line[start..end], width, stride, &mut values) {
+            break;
+        }
+        taken += length;
+        count += 1;
+    }
+    link.words.extend(&values);
+    link.lines.push_consecutive(source.line + 1, count);
+    source.advance(taken);
+    source.line += count as u64;
+    count > 0
+}
+
+/// The low 64 bits of the hex digits that `text` starts with, and their number. It stops counting
+/// once past `limit`.
+#[inline(always)]
+fn leading_digits(text: &[u8], limit: usize) -> (u64, usize) {
+    let (mut value, mut digits) = (0u64, 0);
+    while let Some(bytes) = text[digits..].first_chunk().filter(|_| digits <= limit) {
+        let (next, count) = eight_digits(*bytes);
+        // A branch, not arithmetic, so that the processor runs ahead to the next line.
+        if count < 8 {
+            return (value << (4 * count) | next >> (32 - 4 * count), digits + count);
+        }
+        (value, digits) = (value << 32 | next, digits + 8);
+        if text.get(digits) == Some(&b'\n') {
+            break;
+        }
+    }
+    (value, digits)
+}
+
+/// Eight bytes read as hex digits, all at once, and how many of them from the start are such digits.
+#[inline(always)]
+fn eight_digits(bytes: [u8; 8]) -> (u64, usize) {
+    const fn each(byte: u8) -> u64 {
+        u64::from_ne_bytes([byte; 8])
+    }
+    let text = u64::from_be_bytes(bytes);
+    let ascii = text & each(0x7f);
+    let between = |bytes: u64, low: u8, high: u8| {
+        (bytes + each(0x80 - low)) & !(bytes + each(0x7f - high)) & each(0x80)
+    };
+    let letters = between(ascii | each(0x20), b'a', b'f');
+    let digits = (between(ascii, b'0', b'9') | letters) & !text;
+    let nibbles = (text & each(0x0f)) + (letters >> 7) * 9;
+    let pairs = (nibbles | nibbles >> 4) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs | pairs >> 8) & 0x0000_ffff_0000_ffff;
+    ((fours | fours >> 16) & 0xffff_ffff, (digits ^ each(0x80)).leading_zeros() as usize / 8)
+}
+
+/// Appends a word from its digits, unless it has a bit set above `width`.
+fn push_wide(digits: &[u8], width: usize, stride: usize, values: &mut Vec<u8>) -> bool {
+    let mut cells = [0u32; MAX_DIGITS / 8];
+    let mut needed = 0;
+    for (index, (cell, digits)) in cells.iter_mut().zip(digits.rchunks(8)).enumerate() {
+        let mut padded = [b'0'; 8];
+        padded[8 - digits.len()..].copy_from_slice(digits);
+        *cell = eight_digits(padded).0 as u32;
+        needed = cell.checked_ilog2().map_or(needed, |top| index * 32 + top as usize + 1);
+    }
+    if needed <= width {
+        let end = values.len() + stride;
+        values.extend_from_slice(cells.as_bytes());
+        values.resize(end, 0);
+    }
+    needed <= width
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exactly_the_hex_digits_are_taken_in_every_position() {
+        for (byte, position) in (0..=255).flat_map(|byte| (0..8).map(move |at| (byte, at))) {
+            let mut text = *b"fF09aA5c";
+            text[position] = byte;
+            let (value, count) = eight_digits(text);
+            assert_eq!(count, if byte.is_ascii_hexdigit() { 8 } else { position });
+            let digits = format!("0{}", str::from_utf8(&text[..count]).unwrap());
+            assert_eq!(Ok(value >> (32 - 4 * count)), u64::from_str_radix(&digits, 16));
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! A file's bytes, decompressed, as lines or in blocks.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use super::{FileError, MAX_LINE, Parsed};
+
+/// The bytes read at a time. The first block is also what a format is recognised by.
+const BLOCK: usize = 256 << 10;
+
+const GZIP: &[u8] = b"\x1f\x8b\x08";
+const XZ: &[u8] = b"\xfd7zXZ\0";
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+pub(super) struct Source {
+    pub path: PathBuf,
+    input: Box<dyn Read + Send>,
+    buffer: Vec<u8>,
+    taken: usize,
+    ended: bool,
+    /// The number of the line last taken; 0 before the first, and in a binary file.
+    pub line: u64,
+}
+
+/// A line, without the white space at its ends.
+pub(super) struct Line<'a> {
+    pub number: u64,
+    pub text: Cow<'a, str>,
+}
+
+impl Source {
+    pub fn open(path: &Path) -> Result<Self, FileError> {
+        let file = File::open(path).map_err(|cause| FileError::new(path, None, cause))?;
+        Self::new(file, path)
+    }
+
+    pub fn new(input: impl Read + Send + 'static, path: &Path) -> Result<Self, FileError> {
+        let input = decompressed(input).map_err(|cause| FileError::new(path, None, cause))?;
+        let path = path.to_owned();
+        let mut source = Self { path, input, buffer: Vec::new(), taken: 0, ended: false, line: 0 };
+        source.fill().map_err(|cause| FileError::new(&source.path, None, cause))?;
+        Ok(source)
+    }
+
+    /// An error in the line last taken.
+    pub fn error(&self, cause: impl ToString) -> FileError {
+        FileError::new(&self.path, Some(self.line).filter(|&line| line > 0), cause)
+    }
+
+    /// The bytes that have been read and not yet taken.
+    pub fn pending(&self) -> &[u8] {
+        &self.buffer[self.taken..]
+    }
+
+    /// The pending bytes as text, without a word that the end of the block may have cut.
+    pub fn head(&self) -> Cow<'_, str> {
+        let bytes = self.pending().strip_prefix(BYTE_ORDER_MARK).unwrap_or(self.pending());
+        let cut = bytes.iter().rposition(u8::is_ascii_whitespace).filter(|_| !self.ended);
+        String::from_utf8_lossy(&bytes[..cut.unwrap_or(bytes.len())])
+    }
+
+    pub fn advance(&mut self, bytes: usize) {
+        self.taken += bytes;
+    }
+
+    /// Whether the pending bytes are the last.
+    pub fn has_ended(&self) -> bool {
+        self.ended
+    }
+
+    pub fn skip_byte_order_mark(&mut self) {
+        if self.pending().starts_with(BYTE_ORDER_MARK) {
+            self.advance(BYTE_ORDER_MARK.len());
+        }
+    }
+
+    /// Adds a block to the pending bytes. Gives `false` if there is no more.
+    pub fn fill(&mut self) -> Parsed<bool> {
+        if self.ended {
+            return Ok(false);
+        }
+        self.buffer.drain(..self.taken);
+        self.taken = 0;
+        self.buffer.reserve(BLOCK);
+        match self.input.by_ref().take(BLOCK as u64).read_to_end(&mut self.buffer) {
+            Ok(count) => {
+                self.ended = count < BLOCK;
+                Ok(count > 0)
+            }
+            Err(cause) if cause.raw_os_error().is_some() => Err(cause.to_string()),
+            Err(cause) => Err(format!("the archive is damaged: {cause}")),
+        }
+    }
+
+    /// The next line that is not blank.
+    pub fn next_line(&mut self) -> Parsed<Option<Line<'_>>> {
+        while let Some(length) = self.measure_line()? {
+            let range = self.taken..self.taken + length;
+            let ending = if self.buffer[range.end..].starts_with(b"\r\n") { 2 } else { 1 };
+            self.taken = (range.end + ending).min(self.buffer.len());
+            self.line += 1;
+            if !self.buffer[range.clone()].trim_ascii().is_empty() {
+                let text = String::from_utf8_lossy(self.buffer[range].trim_ascii());
+                return Ok(Some(Line { number: self.line, text }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Reads until a whole line is pending, with the byte after it, and gives its length.
+    fn measure_line(&mut self) -> Parsed<Option<usize>> {
+        let mut length = 0;
+        loop {
+            let rest = &self.pending()[length..];
+            length += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+            if length > MAX_LINE {
+                self.line += 1;
+                return Err(format!("the line is longer than the limit of {} MiB", MAX_LINE >> 20));
+            }
+            if length + 1 < self.pending().len() || !self.fill()? {
+                return Ok((!self.pending().is_empty()).then_some(length));
+            }
+        }
+    }
+}
+
+fn decompressed(mut input: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
+    let mut magic = Vec::new();
+    input.by_ref().take(XZ.len() as u64).read_to_end(&mut magic)?;
+    let whole = Cursor::new(magic.clone()).chain(input);
+    Ok(if magic.starts_with(GZIP) {
+        Box::new(flate2::read::MultiGzDecoder::new(whole))
+    } else if magic == XZ {
+        Box::new(liblzma::read::XzDecoder::new_multi_decoder(whole))
+    } else {
+        Box::new(whole)
+    })
+}
