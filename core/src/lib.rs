@@ -19,7 +19,7 @@ pub use coverage::Coverage;
 pub use layout::{Encoding, Field, Layout, RangeError};
 pub use word::Word;
 
-#[cfg(feature = "proptest")]
+#[cfg(any(test, feature = "proptest"))]
 pub mod strategy;
 
 #[doc(hidden)]

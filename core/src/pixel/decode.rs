@@ -1,0 +1,316 @@
+//! The reference decoder: one word at a time, step by step, in every dialect.
+
+use super::{
+    Address, Cabling, Chip, DetId, Dialect, ErrorRecord, ErrorType, Fed, Hit, Options, PackedDigi,
+    Pixel, Row, Slot, TbmTrailer, Timeout,
+};
+
+/// Why a word gave neither a digi nor an error record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Dropped {
+    /// The word is zero.
+    Padding,
+    /// Its ROC is marked bad.
+    BadRoc,
+    /// Its ROC is in the skip mask.
+    Skipped,
+    /// Its link is above 48.
+    NoSuchLink,
+    /// It is an error that the dialect or the options do not record.
+    Unrecorded,
+    /// It is an error that the first word of its run has already reported.
+    Repeated,
+}
+
+/// What becomes of a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Outcome {
+    /// It is read as a hit.
+    Digi {
+        /// The ROC that it lands on.
+        chip: Chip,
+        /// The pixel that it names there.
+        pixel: Pixel,
+        /// The pulse height.
+        adc: u8,
+    },
+    /// It is recorded as an error.
+    Error(ErrorRecord),
+    /// It leaves no trace.
+    Dropped(Dropped),
+}
+
+/// A reason to doubt that firmware should copy upstream's result for a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Hazard {
+    /// An illegal link or ROC landed on another address's slot.
+    Aliased,
+    /// Upstream would read outside the map, which is undefined. Here that finds no module.
+    OutOfTable,
+    /// A pixel off its ROC became a digi.
+    BadPixel,
+    /// A hit on an unconnected ROC became a digi.
+    Unconnected,
+}
+
+impl Hazard {
+    /// Every hazard, in the order of its number.
+    pub const ALL: &[Self] = &[Self::Aliased, Self::OutOfTable, Self::BadPixel, Self::Unconnected];
+    /// What a summary calls each one, in the same order.
+    pub const NAMES: &[&str] = &["aliased", "out of table", "bad pixel", "unconnected"];
+}
+
+/// The hazards of one word.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Hazards(u8);
+
+impl Hazards {
+    /// Whether the word has none.
+    pub const fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Whether the word has this one.
+    pub const fn has(self, hazard: Hazard) -> bool {
+        self.0 >> hazard as u8 & 1 == 1
+    }
+
+    /// Each that the word has.
+    pub fn iter(self) -> impl Iterator<Item = Hazard> {
+        Hazard::ALL.iter().copied().filter(move |&hazard| self.has(hazard))
+    }
+
+    fn add_if(&mut self, condition: bool, hazard: Hazard) {
+        self.0 |= u8::from(condition) << hazard as u8;
+    }
+}
+
+/// Everything that the decoder says of a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Decoded {
+    /// What became of it.
+    pub outcome: Outcome,
+    /// What is doubtful about that.
+    pub hazards: Hazards,
+}
+
+/// Whether word `index` of an event differs in link or ROC from the last word before it, padding
+/// aside, in its fragment. `feds` has one entry for each pair of words; a change ends a fragment.
+pub fn starts_run(words: &[Hit], feds: &[u8], index: usize) -> bool {
+    let (Some(word), Some(&fed)) = (words.get(index), feds.get(index / 2)) else { return true };
+    let earlier = (0..index).rev().take_while(|earlier| feds[earlier / 2] == fed);
+    let last = earlier.map(|earlier| words[earlier]).find(|&word| word != Hit::PADDING);
+    last.is_none_or(|last| last.address(Fed(fed)) != word.address(Fed(fed)))
+}
+
+/// Turns payload words into digis and error records.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Decoder<'a> {
+    /// The map that it reads.
+    pub cabling: Cabling<'a>,
+    /// How it is set.
+    pub options: Options,
+}
+
+impl<'a> Decoder<'a> {
+    /// A decoder with this map and these options.
+    pub const fn new(cabling: Cabling<'a>, options: Options) -> Self {
+        Self { cabling, options }
+    }
+
+    /// Decodes a word. Only [`Dialect::CmsswCpu`] looks at `starts_run`: see [`starts_run`].
+    #[inline]
+    pub fn decode(&self, fed: Fed, word: Hit, starts_run: bool) -> Decoded {
+        let mut steps =
+            Steps { decoder: self, word, address: word.address(fed), hazards: Hazards::default() };
+        let outcome = match self.options.dialect {
+            _ if word == Hit::PADDING => Outcome::Dropped(Dropped::Padding),
+            Dialect::Standalone | Dialect::Patatrack => steps.standalone(),
+            Dialect::CmsswGpu => steps.cmssw_gpu(),
+            Dialect::CmsswCpu => steps.cmssw_cpu(starts_run),
+        };
+        Decoded { outcome, hazards: steps.hazards }
+    }
+
+    /// The output row of a decoded word.
+    #[inline]
+    pub fn row(&self, decoded: &Decoded) -> Row {
+        let Outcome::Digi { chip, pixel, adc } = decoded.outcome else {
+            return Row { module: self.options.dialect.invalid(), ..Row::default() };
+        };
+        let position = chip.raw_id.orientation().position(chip.roc_in_det.into(), pixel);
+        Row {
+            x: position.x as u16,
+            y: position.y as u16,
+            adc: adc.into(),
+            module: chip.module,
+            digi: PackedDigi::pack(position, adc.into()),
+            raw_id: chip.raw_id,
+        }
+    }
+}
+
+/// One word on its way through a decoder.
+struct Steps<'a> {
+    decoder: &'a Decoder<'a>,
+    word: Hit,
+    address: Address,
+    hazards: Hazards,
+}
+
+impl Steps<'_> {
+    #[inline]
+    fn standalone(&mut self) -> Outcome {
+        // Upstream reads the word's own slot first, even for an error word.
+        self.hazards.add_if(self.decoder.cabling.get(self.address).is_none(), Hazard::OutOfTable);
+        let kind = match self.error_type() {
+            Some(ErrorType::DeadLink) if self.link_disagrees_with_map() => return self.hit(),
+            Some(kind) if self.decoder.options.errors => kind,
+            _ => return self.hit(),
+        };
+        let link = match kind {
+            ErrorType::Gap | ErrorType::Dummy | ErrorType::FifoNearlyFull => None,
+            ErrorType::Timeout => Timeout(self.word.0).old_channel(),
+            _ => Some(self.address.link),
+        };
+        let raw_id = link.map_or(DetId::NONE, |link| self.module_of(link));
+        self.error(kind, raw_id)
+    }
+
+    #[inline]
+    fn cmssw_gpu(&mut self) -> Outcome {
+        if let Some(kind) = self.error_type() {
+            let raw_id = self.module_of(self.address.link);
+            let recorded = match kind {
+                ErrorType::DeadLink => !self.link_disagrees_with_map(),
+                _ => self.cmssw_records(kind),
+            };
+            return self.error_if(recorded && raw_id != DetId::NONE, kind, raw_id);
+        }
+        if self.address.roc > Address::ROCS {
+            let first = self.look_up(self.address.first_roc());
+            return self.error(ErrorType::NoSuchRoc, self.chip(first).raw_id);
+        }
+        if self.address.link > Address::LINKS {
+            return Outcome::Dropped(Dropped::NoSuchLink);
+        }
+        self.hit()
+    }
+
+    #[inline]
+    fn cmssw_cpu(&mut self, starts_run: bool) -> Outcome {
+        let kind = self.error_type();
+        if kind.is_none() && self.existing(self.address).is_some() {
+            return self.hit();
+        }
+        if !starts_run {
+            return Outcome::Dropped(Dropped::Repeated);
+        }
+        let first = self.existing(self.address.first_roc());
+        let kind = kind.unwrap_or(ErrorType::NoSuchRoc);
+        let recorded = match kind {
+            ErrorType::DeadLink => first.is_some(),
+            ErrorType::FifoNearlyFull | ErrorType::NoSuchRoc => true,
+            _ => self.cmssw_records(kind),
+        };
+        self.error_if(recorded, kind, first.map_or(DetId::NONE, |chip| chip.raw_id))
+    }
+
+    #[inline]
+    fn hit(&mut self) -> Outcome {
+        let Options { dialect, quality, errors } = self.decoder.options;
+        let slot = self.look_up(self.address);
+        if quality && slot.bad() == 1 {
+            return Outcome::Dropped(Dropped::BadRoc);
+        }
+        if dialect.skips() && slot.skip() == 1 {
+            return Outcome::Dropped(Dropped::Skipped);
+        }
+        let chip = self.chip(slot);
+        let pixel = self.word.pixel(chip.raw_id.is_layer1());
+        if !pixel.is_valid() && (errors || dialect == Dialect::CmsswCpu) {
+            return self.error_if(true, ErrorType::BadPixel, chip.raw_id);
+        }
+        self.hazards.add_if(!pixel.is_valid(), Hazard::BadPixel);
+        self.hazards.add_if(!slot.is_connected(), Hazard::Unconnected);
+        Outcome::Digi { chip, pixel, adc: self.word.adc() }
+    }
+
+    /// The type of an error word; `None` for any other word.
+    fn error_type(&self) -> Option<ErrorType> {
+        let overflow = TbmTrailer(self.word.0).state() == TbmTrailer::OVERFLOW;
+        match ErrorType::from_code(self.address.roc)? {
+            ErrorType::TbmTrailer if overflow => Some(ErrorType::Overflow),
+            kind => Some(kind),
+        }
+    }
+
+    /// Whether this is one of the error words that both of CMSSW's unpackers keep.
+    fn cmssw_records(&self, kind: ErrorType) -> bool {
+        match kind {
+            ErrorType::Timeout => Timeout(self.word.0).first() == 1,
+            ErrorType::TbmTrailer => TbmTrailer(self.word.0).state() == TbmTrailer::WRONG_ROC_COUNT,
+            _ => matches!(kind, ErrorType::Overflow | ErrorType::EventNumber),
+        }
+    }
+
+    /// Whether the link's first slot is listed under another address. Upstream exempts slot 1.
+    fn link_disagrees_with_map(&self) -> bool {
+        let first = self.address.first_roc();
+        let listed = self.decoder.cabling.get(first).filter(|slot| slot.listed() == 1);
+        first.slot() > 1 && listed.is_some_and(|slot| (slot.link(), slot.roc()) != (first.link, 1))
+    }
+
+    /// The slot that upstream's unchecked look-up reads.
+    fn look_up(&mut self, address: Address) -> Slot {
+        let slot = self.decoder.cabling.get(address);
+        self.hazards.add_if(slot.is_none(), Hazard::OutOfTable);
+        self.hazards.add_if(slot.is_some() && !address.is_legal(), Hazard::Aliased);
+        slot.unwrap_or(Slot::UNCONNECTED)
+    }
+
+    /// The module on a link of the word's FED, by the unchecked look-up.
+    fn module_of(&mut self, link: u8) -> DetId {
+        let first = self.look_up(Address { link, ..self.address.first_roc() });
+        Some(self.chip(first))
+            .filter(|chip| self.has_module(chip))
+            .map_or(DetId::NONE, |chip| chip.raw_id)
+    }
+
+    /// The ROC at an address, by the legacy unpacker's checked look-up.
+    fn existing(&self, address: Address) -> Option<Chip> {
+        let slot = self.decoder.cabling.get(address)?;
+        let chip = self.chip(slot);
+        (address.is_legal() && slot.listed() == 1 && self.has_module(&chip)).then_some(chip)
+    }
+
+    fn chip(&self, slot: Slot) -> Chip {
+        slot.chip(self.decoder.options.dialect)
+    }
+
+    fn has_module(&self, chip: &Chip) -> bool {
+        chip.raw_id.0 != self.decoder.options.dialect.invalid().into()
+    }
+
+    fn error(&self, kind: ErrorType, raw_id: DetId) -> Outcome {
+        Outcome::Error(ErrorRecord::new(raw_id, self.word, kind, self.address.fed))
+    }
+
+    /// A record, if the dialect keeps this one and errors are switched on.
+    fn error_if(&self, kept: bool, kind: ErrorType, raw_id: DetId) -> Outcome {
+        if kept && self.decoder.options.errors {
+            self.error(kind, raw_id)
+        } else {
+            Outcome::Dropped(Dropped::Unrecorded)
+        }
+    }
+}
