@@ -25,6 +25,17 @@ impl Stream {
         self.ends.push(self.words.len());
     }
 
+    /// Adds the words appended since the last event to that event.
+    pub(crate) fn extend_event(&mut self) {
+        self.ends.pop();
+        self.end_event();
+    }
+
+    /// Whether both hold the same events, with no unknown bit.
+    pub(crate) fn is_identical(&self, other: &Self) -> bool {
+        self.ends == other.ends && self.words.view().is_identical(other.words.view())
+    }
+
     /// The number of events.
     pub fn events(&self) -> usize {
         self.ends.len()
@@ -58,6 +69,9 @@ pub enum FaultKind {
     Framing,
     /// The target left no words where they were due.
     Missing,
+    /// The stated number of words is wrong. The words are compared all the same, and this is
+    /// reported only if they agree.
+    Length,
 }
 
 /// A failure that a target saw for itself. It is reported in place of that port's words.

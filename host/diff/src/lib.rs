@@ -5,15 +5,22 @@
 compile_error!("words are little-endian, and are viewed in place as integers");
 
 pub mod files;
+pub mod set;
 
 mod batch;
+mod compare;
+mod finding;
 mod grammar;
 mod port;
+mod tally;
 mod words;
 
 pub use batch::{Batch, Event, EventReader, Fault, FaultKind, Stream};
+pub use compare::Comparison;
+pub use finding::{FieldDifference, Finding, Kind, Location};
 pub use grammar::{Framing, Grammar, Part};
-pub use port::{Format, Order, Origin, Port, Producer, Relaxation, Relaxed};
+pub use port::{Allowance, Format, Order, Origin, Port, Producer, Relaxation, Relaxed, Within};
+pub use tally::{BitTally, FailingEvent, FieldTally, PortTally, Spread, StageTally, Tally};
 pub use words::{WordSlice, Words, bytes_per_word};
 
 /// An error of any type, whose message names the file, the place and the cause.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lockstep_core::Layout;
+use lockstep_core::{Field, Layout};
 
 use crate::{Event, Grammar, Words};
 
@@ -62,6 +62,27 @@ pub trait Relaxation: Send + Sync {
     fn relax(&self, port: &str, expected: Event<'_>, actual: Event<'_>) -> Option<Relaxed>;
 }
 
+/// How far a field may be from its expected value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Within {
+    /// The field is masked: it may hold anything, even unknown bits.
+    Anything,
+    /// This many steps of the raw integer; for a float, units in the last place.
+    Raw(u64),
+    /// This much of the real value.
+    Real(f64),
+}
+
+/// A difference that the user allows in one field of every word.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Allowance {
+    /// The field.
+    pub field: Field<'static>,
+    /// How far it may be off.
+    pub within: Within,
+}
+
 /// A named stream of words.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -80,6 +101,10 @@ pub struct Port {
     pub origin: Option<Origin>,
     /// Differences that the user asked to allow.
     pub relaxation: Option<Arc<dyn Relaxation>>,
+    /// Masks and tolerances of single fields.
+    pub allowances: Vec<Allowance>,
+    /// Whether bits in no field of a [`Format::Layout`] may differ. The summary counts those that do.
+    pub padding_ignored: bool,
     /// Whether an event says that it exceeded a capacity, which the summary then counts.
     pub overflowed: Option<fn(crate::WordSlice<'_>) -> bool>,
 }
@@ -95,6 +120,8 @@ impl Port {
             producer: None,
             origin: None,
             relaxation: None,
+            allowances: Vec::new(),
+            padding_ignored: true,
             overflowed: None,
         }
     }

@@ -41,6 +41,15 @@ impl Words {
         self.width
     }
 
+    /// Gives the same words another width, if that takes the same bytes, and tells whether it does.
+    pub(crate) fn relabel(&mut self, width: u32) -> bool {
+        let fits = bytes_per_word(width) == bytes_per_word(self.width);
+        if fits {
+            self.width = width;
+        }
+        fits
+    }
+
     /// The number of words.
     pub fn len(&self) -> usize {
         self.len
@@ -115,6 +124,11 @@ pub struct WordSlice<'a> {
 }
 
 impl<'a> WordSlice<'a> {
+    /// Words with no unknown bits. [`Self::as_slice`] needs the bytes to be aligned.
+    pub fn from_bytes(width: u32, bytes: &'a [u8]) -> Self {
+        Self { width, bytes, unknown: &[] }
+    }
+
     /// No words.
     pub fn empty(width: u32) -> Self {
         Self { width, bytes: <[u64]>::as_bytes(&[]), unknown: &[] }
@@ -160,13 +174,31 @@ impl<'a> WordSlice<'a> {
 
     /// The mask of a word's unknown bits, if it has any.
     pub fn unknown(&self, index: usize) -> Option<&'a [u8]> {
-        let mask = self.unknown.chunks_exact(bytes_per_word(self.width)).nth(index)?;
+        let stride = bytes_per_word(self.width);
+        let mask = self.unknown.get(index.checked_mul(stride)?..)?.get(..stride)?;
         mask.iter().any(|&byte| byte != 0).then_some(mask)
     }
 
     /// The index of the first word with an unknown bit.
     pub fn first_unknown(&self) -> Option<usize> {
         Some(self.unknown.iter().position(|&mask| mask != 0)? / bytes_per_word(self.width))
+    }
+
+    /// Whether both hold the same words, with no unknown bit.
+    pub(crate) fn is_identical(&self, other: Self) -> bool {
+        self.bytes == other.bytes && self.first_unknown().or(other.first_unknown()).is_none()
+    }
+
+    /// The bytes of the word at `index`, which must exist.
+    #[inline]
+    pub(crate) fn word(&self, index: usize) -> &'a [u8] {
+        let stride = bytes_per_word(self.width);
+        &self.bytes[index * stride..][..stride]
+    }
+
+    /// The masks of unknown bits, end to end. Words past their end have none.
+    pub(crate) fn masks(&self) -> &'a [u8] {
+        self.unknown
     }
 
     /// Some of the words.

@@ -1,1 +1,179 @@
-//! Reports.
+//! What a command found, and its forms: the terminal, JSON, JUnit and an HTML page.
+
+mod junit;
+mod output;
+mod patterns;
+mod progress;
+mod summary;
+mod terminal;
+mod text;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use lockstep_diff::Tally;
+use serde::{Deserialize, Serialize};
+
+pub use output::{ReportArgs, write_whole};
+pub use progress::Progress;
+pub use text::{grouped, printable, shell_line};
+
+const FORMAT_VERSION: u64 = 1;
+
+/// Everything that a command has to say about a comparison.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    /// The command line, quoted for a shell.
+    pub command: String,
+    /// The pipeline; for two files, the expected one.
+    pub pipeline: String,
+    /// Whatever else decides the events and their results: `--set`, `--stage`, `--inject`.
+    pub settings: BTreeMap<String, String>,
+    /// The seed of generated events.
+    pub seed: Option<u64>,
+    /// What gave the actual words: a device, a command or a file.
+    pub target: String,
+    /// Whether the target ran Lockstep's own kernels, and so no firmware of the user's.
+    pub own_kernels: bool,
+    /// Whether the target only emulates hardware.
+    pub emulation: bool,
+    /// The SHA-256 of each input, by its path.
+    pub input_hashes: BTreeMap<String, String>,
+    /// The UUID of each xclbin.
+    pub xclbin_uuids: Vec<String>,
+    /// This process's share of a campaign.
+    pub shard: Option<Shard>,
+    /// The outputs that were left out.
+    pub not_compared: Vec<String>,
+    /// The events that reached each of the model's cases.
+    pub cases: BTreeMap<String, u64>,
+    /// Other things counted, such as modules hit. Shards' counts add up.
+    pub counts: BTreeMap<String, u64>,
+    /// How many frames the actual words lag, by link.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub latency: BTreeMap<String, i64>,
+    /// Lines for the summary.
+    pub notes: Vec<String>,
+    /// Lines for standard error.
+    pub warnings: Vec<String>,
+    /// The time spent in each step.
+    pub timings: Vec<Timing>,
+    /// The command that shows the first failure again.
+    pub reproduce: Option<String>,
+    /// Why there is no verdict.
+    pub error: Option<String>,
+    /// Whether every event was compared that was meant to be.
+    pub complete: bool,
+    /// The counts and findings.
+    #[serde(flatten, skip_deserializing)]
+    pub tally: Tally,
+}
+
+/// One process's share of a campaign: the batches whose number is `index` modulo `count`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// Which share, from 0.
+    pub index: u64,
+    /// The number of shares.
+    pub count: u64,
+    /// The events of the whole campaign, if their number is fixed.
+    pub total_events: Option<u64>,
+    /// The events in a batch.
+    pub batch: u64,
+}
+
+/// The time spent in one step.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Timing {
+    /// The step's name.
+    pub step: String,
+    /// Its time, summed over events and threads.
+    pub seconds: f64,
+}
+
+/// What a report comes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Words were compared, and all agree.
+    Match,
+    /// There are findings.
+    Mismatch,
+    /// The comparison could not be made.
+    Error,
+    /// It was stopped early.
+    Incomplete,
+}
+
+/// The keys that stand before a report's own in JSON.
+#[derive(Serialize)]
+struct Document<'a> {
+    format_version: u64,
+    lockstep_version: &'a str,
+    verdict: Verdict,
+    patterns: Vec<String>,
+    #[serde(flatten)]
+    report: &'a Report,
+}
+
+#[derive(Deserialize)]
+struct Versions {
+    format_version: u64,
+    #[serde(default)]
+    lockstep_version: String,
+}
+
+impl Report {
+    /// An empty report of this process's command.
+    pub fn begin() -> Self {
+        let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+        let command = shell_line(["lockstep".to_owned()].into_iter().chain(arguments));
+        Self { command, ..Self::default() }
+    }
+
+    /// Why there is no verdict. Comparing no words is such a reason, unless other shards had the events.
+    pub fn failure(&self) -> Option<&str> {
+        let is_vacuous = self.tally.words_compared == 0 && self.tally.findings_total == 0;
+        let is_vacuous =
+            is_vacuous && self.complete && self.shard.is_none_or(|shard| shard.count < 2);
+        self.error.as_deref().or(is_vacuous.then_some("no words were compared"))
+    }
+
+    /// What the report comes to.
+    pub fn verdict(&self) -> Verdict {
+        match self.failure() {
+            Some(_) => Verdict::Error,
+            None if !self.complete => Verdict::Incomplete,
+            None if self.tally.findings_total > 0 => Verdict::Mismatch,
+            None => Verdict::Match,
+        }
+    }
+
+    /// The report as JSON.
+    pub fn to_json(&self) -> Result<String> {
+        let error = self.failure().map(str::to_owned);
+        let document = Document {
+            format_version: FORMAT_VERSION,
+            lockstep_version: env!("CARGO_PKG_VERSION"),
+            verdict: self.verdict(),
+            patterns: patterns::patterns(&self.tally),
+            report: &Self { error, ..self.clone() },
+        };
+        Ok(serde_json::to_string_pretty(&document)? + "\n")
+    }
+
+    /// Reads a report, and gives with it the version of Lockstep that wrote it.
+    pub fn from_json(text: &str) -> Result<(Self, String)> {
+        const DAMAGED: &str = "not a whole Lockstep report";
+        let Versions { format_version, lockstep_version } =
+            serde_json::from_str(text).context(DAMAGED)?;
+        ensure!(
+            format_version == FORMAT_VERSION,
+            "the report has format version {format_version}, and this Lockstep reads version {FORMAT_VERSION}"
+        );
+        // On its own, as serde cannot read a map with numbers for keys inside a flattened struct.
+        let tally = serde_json::from_str(text).context(DAMAGED)?;
+        Ok((Self { tally, ..serde_json::from_str(text).context(DAMAGED)? }, lockstep_version))
+    }
+}

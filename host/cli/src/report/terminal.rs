@@ -1,0 +1,104 @@
+//! The report for a terminal. `anstream` strips its colours on the way to anything else.
+
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+use lockstep_diff::{Finding, Kind};
+
+use super::patterns::patterns;
+use super::text::{counted, printable};
+use super::{Report, Verdict, summary};
+
+/// The most findings shown.
+const FINDINGS: usize = 10;
+/// The most ports whose counts are shown.
+const PORTS: usize = 12;
+
+pub fn render(report: &Report) -> String {
+    let colour = match report.verdict() {
+        Verdict::Error if report.tally.events == 0 => return String::new(),
+        Verdict::Match => AnsiColor::Green,
+        Verdict::Incomplete => AnsiColor::Yellow,
+        Verdict::Mismatch | Verdict::Error => AnsiColor::Red,
+    };
+    let mut page = Page::default();
+    let headline = format!("  {}: {}", summary::subject(report), summary::score(report));
+    page.labelled(colour.on_default().bold(), summary::verdict(report), &headline);
+    findings(report, &mut page);
+
+    let differing = report.tally.ports.iter().filter(|port| port.findings_total() > 0);
+    if report.tally.findings_total > 1 {
+        page.gap();
+        differing.clone().take(PORTS).flat_map(summary::port).for_each(|line| page.line(&line));
+        if let more @ 1.. = differing.count().saturating_sub(PORTS) {
+            page.line(&format!("and {}", counted(more as u64, "more port")));
+        }
+    }
+    page.gap();
+    for (label, text) in summary::caveats(report) {
+        page.labelled(Style::new().dimmed(), &format!("{label}: "), &text);
+    }
+    page.gap();
+    for sentence in patterns(&report.tally).into_iter().take(PORTS).chain(summary::blame(report)) {
+        page.labelled(Style::new().bold(), &sentence, "");
+    }
+    if let Some(command) = &report.reproduce {
+        page.labelled(Style::new().bold(), "Reproduce: ", command);
+    }
+    page.text
+}
+
+/// Shows the earliest findings. Consequences give way to causes, and a run of lost or added words
+/// shows as its first.
+fn findings(report: &Report, page: &mut Page) {
+    let causes = report.tally.findings.iter().filter(|finding| finding.consequence_of.is_none());
+    let causes: Vec<_> = causes.collect();
+    let mut shown = 0;
+    for run in causes.chunk_by(|one, next| continues(one, next)).take(FINDINGS) {
+        let mut lines = summary::finding(run[0]).into_iter();
+        page.gap();
+        page.labelled(Style::new().bold(), &lines.next().unwrap_or_default(), "");
+        lines.for_each(|line| page.line(&line));
+        if let [_, later @ .., last] = run {
+            let words = counted(later.len() as u64 + 1, "more word");
+            page.line(&format!("  and likewise {words}, to index {}", last.index));
+        }
+        shown += run.len() as u64;
+    }
+    if let more @ 1.. = report.tally.findings_total.saturating_sub(shown) {
+        page.gap();
+        page.line(&format!(
+            "and {}; see --report FILE.html or --json",
+            counted(more, "more finding")
+        ));
+    }
+}
+
+fn continues(one: &Finding, next: &Finding) -> bool {
+    matches!(one.kind, Kind::Missing | Kind::Extra)
+        && (one.kind, one.event, &one.port, one.index + 1)
+            == (next.kind, next.event, &next.port, next.index)
+}
+
+/// Lines of text, in which nothing that a user wrote can drive the terminal.
+#[derive(Default)]
+struct Page {
+    text: String,
+    gap_is_due: bool,
+}
+
+impl Page {
+    /// Puts a blank line before the next line, if one comes.
+    fn gap(&mut self) {
+        self.gap_is_due = true;
+    }
+
+    fn line(&mut self, text: &str) {
+        self.labelled(Style::new(), "", text);
+    }
+
+    fn labelled(&mut self, style: Style, label: &str, text: &str) {
+        let gap = if std::mem::take(&mut self.gap_is_due) { "\n" } else { "" };
+        _ = writeln!(self.text, "{gap}{style}{}{style:#}{}", printable(label), printable(text));
+    }
+}

@@ -1,0 +1,71 @@
+//! Small pieces of wording that every form of report shares.
+
+/// A number with commas between its thousands.
+pub fn grouped(number: u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
+    }
+}
+
+/// A number with its noun, as in `1 word` and `2,000 words`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// The first `limit` items, and how many more there are.
+pub fn listed(items: impl IntoIterator<Item = impl ToString>, limit: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(limit).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// One line of text, with the characters that would drive a terminal or reorder it spelt out.
+pub fn printable(text: &str) -> String {
+    let mut plain = String::new();
+    for character in text.chars() {
+        let is_format = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
+        if character.is_control() || is_format {
+            plain.extend(character.escape_default());
+        } else {
+            plain.push(character);
+        }
+    }
+    plain
+}
+
+/// Words as a line that a shell would split into them again.
+pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let quote = |word: &str| {
+        let is_plain =
+            |character: char| character.is_ascii_alphanumeric() || "-_./=:,+@".contains(character);
+        match shlex::try_quote(word) {
+            Ok(quoted) if word.is_empty() || !word.chars().all(is_plain) => quoted.into_owned(),
+            _ => word.to_owned(),
+        }
+    };
+    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_and_lists_read_well() {
+        assert_eq!([0, 999, 1000, 3_002_080].map(grouped), ["0", "999", "1,000", "3,002,080"]);
+        assert_eq!([counted(1, "word"), counted(2000, "word")], ["1 word", "2,000 words"]);
+        assert_eq!([listed(1..=2, 2), listed(1..=5, 2)], ["1, 2", "1, 2 and 3 more"]);
+    }
+
+    #[test]
+    fn names_cannot_drive_a_terminal_or_a_shell() {
+        assert_eq!(printable("a\x1b[2J\n\u{202e}é"), "a\\u{1b}[2J\\n\\u{202e}é");
+        let words = ["--set", "a=1,2", "./sim {in}; $x", "", "it's"];
+        assert_eq!(shlex::split(&shell_line(words)).unwrap(), words);
+        assert!(shell_line(words).starts_with("--set a=1,2 './sim"));
+    }
+}

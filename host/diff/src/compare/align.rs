@@ -1,0 +1,227 @@
+//! Pairs expected with actual words, so that one lost or repeated word is one difference.
+//!
+//! A shortest edit script will not do. It takes quadratic time on unrelated data, and
+//! explains wrong values by chance matches nearby. Here words stay paired as they are,
+//! unless skipping some on one side repairs more pairs than the skip costs.
+
+use super::rule::Sides;
+
+/// Gaps up to this long are looked for at every isolated difference.
+const NEAR: usize = 16;
+/// The longest gap that is looked for, beside the one that would make both sides end together.
+const FAR: usize = 1 << 16;
+/// The repairs beyond its cost after which a gap is beyond doubt.
+const CERTAIN: usize = 24;
+/// The words that a search may examine for each word passed, which keeps the time linear.
+const CREDIT_PER_WORD: usize = 2;
+
+/// How some words pair up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Pairing {
+    Same,
+    Changed,
+    Missing,
+    Extra,
+}
+
+/// Consecutive words that pair up alike. On a side that lacks them, the index is of the next word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Span {
+    pub pairing: Pairing,
+    pub expected: usize,
+    pub actual: usize,
+    pub len: usize,
+}
+
+impl Span {
+    /// The indices of the expected and the actual word that follow it.
+    pub fn end(&self) -> (usize, usize) {
+        let step = |absent| if self.pairing == absent { 0 } else { self.len };
+        (self.expected + step(Pairing::Extra), self.actual + step(Pairing::Missing))
+    }
+}
+
+/// A skip over words of one side: expected ones if positive, actual ones if negative.
+type Gap = isize;
+
+struct Aligner<'a> {
+    sides: Sides<'a>,
+    spans: Vec<Span>,
+    expected: usize,
+    actual: usize,
+    /// The words that searches have examined.
+    spent: usize,
+}
+
+/// Pairs words index by index.
+pub(super) fn by_index(sides: Sides<'_>) -> Vec<Span> {
+    Aligner::new(sides).pair(false)
+}
+
+/// Pairs words in order, and recovers after lost and added ones.
+pub(super) fn in_sequence(sides: Sides<'_>) -> Vec<Span> {
+    Aligner::new(sides).pair(true)
+}
+
+impl<'a> Aligner<'a> {
+    fn new(sides: Sides<'a>) -> Self {
+        Self { sides, spans: Vec::new(), expected: 0, actual: 0, spent: 0 }
+    }
+
+    /// The words left on each side.
+    fn left(&self) -> (usize, usize) {
+        (self.sides.expected.len() - self.expected, self.sides.actual.len() - self.actual)
+    }
+
+    /// The pairs that can still be formed.
+    fn room(&self) -> usize {
+        let (expected, actual) = self.left();
+        expected.min(actual)
+    }
+
+    fn push(&mut self, pairing: Pairing, len: usize) {
+        let span = Span { pairing, expected: self.expected, actual: self.actual, len };
+        (self.expected, self.actual) = span.end();
+        match self.spans.last_mut() {
+            _ if len == 0 => {}
+            Some(last) if last.pairing == pairing => last.len += len,
+            _ => self.spans.push(span),
+        }
+    }
+
+    fn pair(mut self, recovers: bool) -> Vec<Span> {
+        // Searches thin out for as long as they fail and the sides do not come together.
+        let (mut failures, mut next_search) = (0, 0);
+        loop {
+            let run = self.sides.run(self.expected, self.actual, self.room());
+            self.push(Pairing::Same, run);
+            if self.room() == 0 {
+                break;
+            }
+            if run >= NEAR {
+                (failures, next_search) = (0, 0);
+            }
+            if recovers && self.expected >= next_search {
+                if let Some(gap) = self.find_gap() {
+                    self.skip(gap);
+                    (failures, next_search) = (0, 0);
+                    continue;
+                }
+                failures += 1;
+                next_search = self.expected + failures;
+            }
+            self.push(Pairing::Changed, 1);
+        }
+        let (expected, actual) = self.left();
+        self.push(Pairing::Missing, expected);
+        self.push(Pairing::Extra, actual);
+        self.spans
+    }
+
+    /// Takes a gap, at the earliest place that it explains: the search may have come late.
+    fn skip(&mut self, gap: Gap) {
+        let (mut expected, mut actual) = self.after(gap);
+        let mut back = 0;
+        let paired = |span: &&Span| matches!(span.pairing, Pairing::Same | Pairing::Changed);
+        let mut start = self.expected;
+        'spans: for span in self.spans.iter().rev().take_while(paired) {
+            for _ in 0..span.len {
+                let too_far = start - (self.expected - back) > 4096;
+                if too_far || !self.sides.same(expected - 1, actual - 1) {
+                    break 'spans;
+                }
+                (expected, actual, back) = (expected - 1, actual - 1, back + 1);
+                if span.pairing == Pairing::Changed {
+                    start = self.expected - back;
+                }
+            }
+        }
+        let back = self.expected - start;
+        (self.expected, self.actual) = (start, self.actual - back);
+        while self.spans.pop_if(|span| span.end().0 > start && span.expected >= start).is_some() {}
+        if let Some(last) = self.spans.last_mut() {
+            last.len -= last.end().0 - start;
+        }
+        self.push(if gap > 0 { Pairing::Missing } else { Pairing::Extra }, gap.unsigned_abs());
+        self.push(Pairing::Same, back);
+    }
+
+    /// The next expected and actual word after a gap.
+    fn after(&self, gap: Gap) -> (usize, usize) {
+        (self.expected + gap.max(0).unsigned_abs(), self.actual + gap.min(0).unsigned_abs())
+    }
+
+    /// The gap that best explains the difference at hand, if any does.
+    fn find_gap(&mut self) -> Option<Gap> {
+        let (expected_left, actual_left) = self.left();
+        let shorter = expected_left.min(actual_left);
+        let owed = expected_left.cast_signed() - actual_left.cast_signed();
+        let in_hand = self.sides.expected.len() + self.sides.actual.len();
+        let earned = 16 * in_hand.min(FAR) + CREDIT_PER_WORD * (self.expected + self.actual);
+        let credit = (earned + 4096).saturating_sub(self.spent);
+        if owed != 0 {
+            let (expected, actual) = self.after(owed);
+            let run = self.sides.run(expected, actual, shorter.min(NEAR + 64 * credit));
+            self.spent += run / 64;
+            if run == shorter {
+                return Some(owed);
+            }
+        }
+        let ahead = shorter.min(8);
+        let differs = |step: &usize| !self.sides.same(self.expected + step, self.actual + step);
+        let adrift = 2 * (0..ahead).filter(differs).count() > ahead;
+        let reach = if adrift { (credit / 4).clamp(NEAR, FAR) } else { NEAR };
+        let reach = reach.min(expected_left.max(actual_left)).cast_signed();
+
+        let mut best = (0, None);
+        for gap in (1..=reach).flat_map(|len| [len, -len]).chain([owed]) {
+            let (expected, actual) = self.after(gap);
+            let is_far = gap.unsigned_abs() > NEAR;
+            self.spent += usize::from(is_far);
+            let inside = expected < self.sides.expected.len() && actual < self.sides.actual.len();
+            let affordable = !is_far || self.spent < earned || gap == owed;
+            if inside && affordable && self.sides.same(expected, actual) {
+                let cost = cost(gap, owed, adrift);
+                let gain = self.repairs(gap, cost + CERTAIN, credit).saturating_sub(cost);
+                if gain > best.0 {
+                    best = (gain, Some(gap));
+                }
+                if gain == CERTAIN {
+                    break;
+                }
+            }
+        }
+        best.1
+    }
+
+    /// How many wrong pairs, up to `enough`, a gap would put right, less two for each left wrong.
+    fn repairs(&mut self, gap: Gap, enough: usize, credit: usize) -> usize {
+        let (expected, actual) = self.after(gap);
+        let room = (self.sides.expected.len() - expected).min(self.sides.actual.len() - actual);
+        let (mut score, mut peak) = (0usize, 0);
+        for step in 0..room.min(4 * enough + (credit / 16).min(4096)) {
+            self.spent += 1;
+            if self.sides.same(expected + step, actual + step) {
+                score += usize::from(!self.sides.same(self.expected + step, self.actual + step));
+            } else if let Some(less) = score.checked_sub(2) {
+                score = less;
+            } else {
+                break;
+            }
+            peak = peak.max(score);
+            if peak == enough {
+                break;
+            }
+        }
+        peak
+    }
+}
+
+/// The repairs that a gap must exceed. `owed` is the gap that would make both sides end together:
+/// a step towards it has to be taken anyway, and a step beyond it has to be taken back.
+fn cost(gap: Gap, owed: Gap, adrift: bool) -> usize {
+    let len = gap.unsigned_abs();
+    let added = len + owed.abs_diff(gap) - owed.unsigned_abs();
+    let against_chance = len.min(2 * NEAR) - usize::from(adrift);
+    added.max(against_chance)
+}

@@ -1,0 +1,308 @@
+//! Compares a target's outputs with the expected ones, batch by batch.
+//!
+//! For each port and event, `rule` says which words are the same, `align` or `unordered` pairs
+//! them, and `score` counts and describes what is left.
+
+mod align;
+mod census;
+mod describe;
+mod rule;
+mod score;
+mod unordered;
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use self::align::{Pairing, Span};
+use self::rule::{Rule, Sides};
+use self::score::{Outcome, Score};
+use crate::{
+    Batch, Event, FailingEvent, Fault, FaultKind, Format, Framing, Kind, Order, Port, PortTally,
+    Tally, WordSlice,
+};
+
+/// Tracing a word to its input may take a pass over the event, so only this many findings of a
+/// port in an event get an origin.
+const MAX_ORIGINS: usize = 20;
+
+/// The comparison of some ports. Threads may share it.
+pub struct Comparison {
+    ports: Vec<(Port, Rule)>,
+    /// In one run, an event at which the kept findings are known to be complete.
+    horizon: Option<AtomicU64>,
+}
+
+/// The three batches of one comparison, at one event.
+#[derive(Clone, Copy)]
+struct At<'a> {
+    inputs: &'a Batch,
+    expected: &'a Batch,
+    actual: &'a Batch,
+    position: usize,
+}
+
+impl Comparison {
+    /// Compares these ports, which are in the order of their stages.
+    pub fn new(ports: Vec<Port>) -> Self {
+        let ports = ports.into_iter().map(|port| (Rule::new(&port), port));
+        Self { ports: ports.map(|(rule, port)| (port, rule)).collect(), horizon: None }
+    }
+
+    /// Promises that all the tallies will be merged into one. Findings that the merge would drop
+    /// are then not described, which keeps a run fast when every event is wrong.
+    #[must_use]
+    pub fn for_one_run(self) -> Self {
+        Self { horizon: Some(AtomicU64::new(u64::MAX)), ..self }
+    }
+
+    /// Compares one batch. A port or event that a side lacks has no words there.
+    pub fn batch(&self, inputs: &Batch, expected: &Batch, actual: &Batch) -> Tally {
+        let timeouts = actual.faults.iter().filter(|fault| fault.kind == FaultKind::Timeout);
+        let timeout = timeouts.min_by_key(|fault| fault.position);
+        let faulted = actual.faults.iter().map(|fault| fault.position + 1);
+        let events = faulted.fold(expected.events().max(actual.events()), usize::max);
+        let events = timeout.map_or(events, |fault| fault.position);
+
+        let mut tally = Tally::default();
+        let mut doubtful = Vec::new();
+        for (rank, (port, _)) in self.ports.iter().enumerate() {
+            tally.ports.push(survey(port, expected, events));
+            let streams = expected.stream(&port.name).zip(actual.stream(&port.name));
+            let identical = streams.is_some_and(|(expected, actual)| expected.is_identical(actual));
+            if !identical || actual.faults.iter().any(|fault| fault.port == port.name) {
+                doubtful.push(rank);
+            }
+        }
+        tally.words_compared = tally.ports.iter().map(|port| port.words_compared).sum();
+
+        let at = |position| At { inputs, expected, actual, position };
+        for position in 0..events {
+            self.event(at(position), &doubtful, &mut tally);
+        }
+        if let Some(fault) = timeout {
+            self.time_out(at(fault.position), fault, &mut tally);
+        }
+        if let (Some(horizon), Some(last)) =
+            (&self.horizon, tally.findings.get(Tally::MAX_FINDINGS - 1))
+        {
+            horizon.fetch_min(last.event, Ordering::Relaxed);
+        }
+        tally
+    }
+
+    fn event(&self, at: At<'_>, ranks: &[usize], tally: &mut Tally) {
+        let event = at.event();
+        let too_late =
+            self.horizon.as_ref().is_some_and(|last| event > last.load(Ordering::Relaxed));
+        let mut room = if too_late { 0 } else { Tally::MAX_FINDINGS - tally.findings.len() };
+        // The ports that differ, each with the stage at the root of its difference.
+        let mut blamed: Vec<(&str, &str)> = Vec::new();
+        let mut stages = Vec::new();
+        let mut cells = BTreeMap::new();
+        for &rank in ranks {
+            let (port, rule) = &self.ports[rank];
+            let mut outcome = at.compare(port, rule, &mut tally.ports[rank], room);
+            if outcome.total == 0 {
+                continue;
+            }
+            if let Some(producer) = &port.producer {
+                let wrong_input = blamed
+                    .iter()
+                    .find(|(name, _)| producer.inputs.iter().any(|input| input == name));
+                let cause = wrong_input.map(|&(_, root)| root);
+                blamed.push((&port.name, cause.unwrap_or(&producer.stage)));
+                for finding in &mut outcome.findings {
+                    finding.stage = Some(producer.stage.clone());
+                    finding.consequence_of = cause.map(str::to_owned);
+                }
+                if !stages.contains(&&producer.stage) {
+                    stages.push(&producer.stage);
+                    let stage = tally.stages.entry(producer.stage.clone()).or_default();
+                    let checked = producer.inputs.iter().all(|input| self.knows(at, input));
+                    match cause {
+                        Some(_) => stage.consequences += 1,
+                        None if checked => stage.at_fault += 1,
+                        None => stage.suspected += 1,
+                    }
+                }
+            }
+            tally.ports[rank].events_differing += 1;
+            cells.insert(port.name.clone(), record(outcome, rank, &mut room, tally));
+        }
+        close_event(event, cells, tally);
+    }
+
+    /// Whether a port is compared, or is the same for both sides because it is an input.
+    fn knows(&self, at: At<'_>, name: &str) -> bool {
+        at.inputs.stream(name).is_some() || self.ports.iter().any(|(port, _)| port.name == name)
+    }
+
+    /// A timeout counts even if its port is not compared, since later events are lost with it.
+    fn time_out(&self, at: At<'_>, fault: &Fault, tally: &mut Tally) {
+        let named = self.ports.iter().position(|(port, _)| port.name == fault.port);
+        let rank = named.unwrap_or(0);
+        let Some((port, _)) = self.ports.get(rank) else { return };
+        let mut score = Score::new(port, at.event(), &mut tally.ports[rank], 1);
+        score.remark(Kind::Timeout, fault.index, fault.message.clone());
+        let mut outcome = score.outcome;
+        outcome.findings[0].stage = named.and(port.producer.as_ref()).map(|by| by.stage.clone());
+        tally.ports[rank].events_differing += 1;
+        let cells = record(outcome, rank, &mut (Tally::MAX_FINDINGS - tally.findings.len()), tally);
+        close_event(at.event(), BTreeMap::from([(port.name.clone(), cells)]), tally);
+    }
+}
+
+/// Adds what was found in one port to the tally, and gives back its count by field.
+fn record(
+    mut outcome: Outcome,
+    rank: usize,
+    room: &mut usize,
+    tally: &mut Tally,
+) -> BTreeMap<String, u64> {
+    let first = &mut tally.ports[rank].first_finding;
+    if first.is_none() {
+        *first = outcome.findings.first().cloned();
+    }
+    outcome.findings.truncate(*room);
+    *room -= outcome.findings.len();
+    tally.findings.append(&mut outcome.findings);
+    tally.findings_total += outcome.total;
+    tally.words_differing += outcome.words;
+    outcome.cells
+}
+
+fn close_event(event: u64, ports: BTreeMap<String, BTreeMap<String, u64>>, tally: &mut Tally) {
+    tally.events += 1;
+    if ports.is_empty() {
+        tally.events_matching += 1;
+    } else if tally.failing.len() < Tally::MAX_FAILING_EVENTS {
+        tally.failing.push(FailingEvent { event, ports });
+    }
+}
+
+fn new_tally(port: &Port) -> PortTally {
+    PortTally {
+        name: port.name.clone(),
+        stage: port.producer.as_ref().map(|producer| producer.stage.clone()),
+        width: port.width(),
+        relaxed: Rule::describe(port),
+        ..PortTally::default()
+    }
+}
+
+fn any_nonzero(words: WordSlice<'_>) -> bool {
+    const ZEROS: [u8; 4096] = [0; 4096];
+    words.bytes().chunks(ZEROS.len()).any(|bytes| bytes != &ZEROS[..bytes.len()])
+}
+
+/// What the expected words of the first `events` say of a port.
+fn survey(port: &Port, expected: &Batch, events: usize) -> PortTally {
+    let mut tally = new_tally(port);
+    let Some(stream) = expected.stream(&port.name) else { return tally };
+    let events = events.min(stream.events());
+    let last = events.checked_sub(1).and_then(|last| stream.range(last));
+    let words = stream.words.view().slice(0..last.map_or(0, |range| range.end));
+    tally.words_compared = words.len() as u64;
+    tally.nonzero = any_nonzero(words);
+    if let Some(overflowed) = port.overflowed {
+        let events = (0..events).filter_map(|position| stream.event(position));
+        tally.events_overflowed = events.filter(|&words| overflowed(words)).count() as u64;
+    }
+    tally
+}
+
+fn pair(sides: Sides<'_>, order: Order) -> Vec<Span> {
+    match order {
+        Order::Sequence => align::in_sequence(sides),
+        Order::Indexed => align::by_index(sides),
+        Order::Any => unordered::in_any_order(sides),
+    }
+}
+
+impl At<'_> {
+    fn event(&self) -> u64 {
+        self.expected.first_event + self.position as u64
+    }
+
+    fn compare(&self, port: &Port, rule: &Rule, tally: &mut PortTally, room: usize) -> Outcome {
+        let mut score = Score::new(port, self.event(), tally, room);
+        let here = |fault: &&Fault| fault.position == self.position && fault.port == port.name;
+        let (lengths, faults): (Vec<_>, Vec<_>) = self
+            .actual
+            .faults
+            .iter()
+            .filter(here)
+            .partition(|fault| fault.kind == FaultKind::Length);
+        if faults.is_empty() {
+            self.compare_words(port, rule, &mut score);
+        }
+        for fault in
+            faults.into_iter().chain(lengths.first().copied().filter(|_| score.outcome.total == 0))
+        {
+            let kind = if fault.kind == FaultKind::Missing { Kind::Missing } else { Kind::Framing };
+            score.remark(kind, fault.index, fault.message.clone());
+        }
+        score.outcome
+    }
+
+    fn compare_words(&self, port: &Port, rule: &Rule, score: &mut Score<'_>) {
+        let [expected_event, actual_event] = [self.expected, self.actual]
+            .map(|outputs| Event::new(&self.inputs.streams, &outputs.streams, self.position));
+        let [expected, actual] = [self.expected, self.actual].map(|outputs| {
+            outputs.event(self.position).port(&port.name).unwrap_or(WordSlice::empty(port.width()))
+        });
+        if expected.is_identical(actual) {
+            return;
+        }
+        let marker = self.actual.marker;
+        let relaxation = port.relaxation.as_ref();
+        let relaxed =
+            relaxation.and_then(|rule| rule.relax(&port.name, expected_event, actual_event));
+        let mut sides = Sides { rule, expected, actual };
+        if let Some(relaxed) = &relaxed {
+            relaxed.tolerated.iter().for_each(|(what, count)| score.tolerate(what, *count));
+            sides.expected = relaxed.expected.as_ref().map_or(expected, |words| words.view());
+            sides.actual = relaxed.actual.view();
+        }
+        let spans = pair(sides, port.order);
+        let differs = spans.iter().any(|span| span.pairing != Pairing::Same);
+        // With no words at all, that holds too; but one lost word is better shown for what it is.
+        let unwritten = actual.bytes().iter().all(|&byte| Some(byte) == marker);
+        if differs && unwritten && expected.len() > usize::from(actual.is_empty()) {
+            let message = format!("the target wrote nothing: {} words were due", expected.len());
+            score.outcome.words += expected.len() as u64;
+            return score.remark(Kind::Missing, 0, message);
+        }
+        score.spans(sides, &spans, marker);
+        if !differs {
+            return;
+        }
+        if port.order == Order::Sequence {
+            score.shift(&spans);
+        }
+        let indices_hold = relaxed.as_ref().is_none_or(|relaxed| relaxed.expected.is_none());
+        if let Some(origin) = port.origin.as_ref().filter(|_| indices_hold) {
+            let findings = score.outcome.findings.iter_mut().take(MAX_ORIGINS);
+            for finding in findings.filter(|finding| finding.expected.is_some()) {
+                finding.origin = origin(expected_event, finding.index as usize);
+            }
+        }
+        if let Some((index, cause)) =
+            broken(port, actual).filter(|_| broken(port, expected).is_none())
+        {
+            score.remark(Kind::Framing, index, cause);
+        }
+    }
+}
+
+/// Where and how an event breaks its port's grammar, if it does.
+fn broken(port: &Port, words: WordSlice<'_>) -> Option<(usize, String)> {
+    let Format::Grammar(grammar) = &port.format else { return None };
+    match grammar.frame(words) {
+        _ if words.is_empty() => None,
+        Framing::Complete(len) if len == words.len() => None,
+        Framing::Complete(len) => Some((len, "words follow the end of the event".to_owned())),
+        Framing::Incomplete => Some((words.len(), "the event does not end".to_owned())),
+        Framing::Broken { index, cause } => Some((index, cause)),
+    }
+}

@@ -1,0 +1,255 @@
+//! The counts and the earliest findings of a comparison. Its size is bounded, and tallies of
+//! different events merge to the same result in any order.
+
+use std::collections::BTreeMap;
+use std::mem;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Finding, Kind};
+
+/// What a comparison found.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tally {
+    /// The events compared.
+    pub events: u64,
+    /// The events with no finding.
+    pub events_matching: u64,
+    /// The expected words that were looked for.
+    pub words_compared: u64,
+    /// The words that are wrong, missing, extra or unknown.
+    #[serde(default)]
+    pub words_differing: u64,
+    /// The findings, kept or not.
+    pub findings_total: u64,
+    /// The earliest [`Self::MAX_FINDINGS`] findings, by event, port and index.
+    pub findings: Vec<Finding>,
+    /// The counts of each port, in the order of comparison.
+    #[serde(default)]
+    pub ports: Vec<PortTally>,
+    /// The stages whose outputs differed, by name.
+    #[serde(default)]
+    pub stages: BTreeMap<String, StageTally>,
+    /// The earliest [`Self::MAX_FAILING_EVENTS`] events with findings.
+    #[serde(default)]
+    pub failing: Vec<FailingEvent>,
+}
+
+/// Where one event differs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FailingEvent {
+    /// The event's index in the whole run.
+    pub event: u64,
+    /// By port, the findings in each field. Those in no field are under their kind, as `(missing)`.
+    pub ports: BTreeMap<String, BTreeMap<String, u64>>,
+}
+
+/// The events in which a stage's outputs differed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct StageTally {
+    /// Those in which its inputs agreed.
+    pub at_fault: u64,
+    /// Those in which no input is known to differ, but some were not compared.
+    pub suspected: u64,
+    /// Those in which its inputs differed already.
+    pub consequences: u64,
+}
+
+/// The counts of one port.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct PortTally {
+    /// The port's name.
+    pub name: String,
+    /// The stage that writes it.
+    pub stage: Option<String>,
+    /// The bits in a word.
+    pub width: u32,
+    /// The expected words that were looked for.
+    pub words_compared: u64,
+    /// Whether any of them is not zero.
+    pub nonzero: bool,
+    /// The events that said that they exceeded a capacity.
+    pub events_overflowed: u64,
+    /// The events with findings.
+    pub events_differing: u64,
+    /// The findings of each kind.
+    pub kinds: BTreeMap<Kind, u64>,
+    /// The wrong values in each field.
+    pub fields: BTreeMap<String, FieldTally>,
+    /// The wrong values in each bit.
+    pub bits: BTreeMap<u32, BitTally>,
+    /// Actual less expected, over all wrong values of at most 64 bits.
+    pub offset: Option<Spread>,
+    /// The wrong values that are the expected word with its bytes reversed.
+    pub bytes_swapped: u64,
+    /// The wrong values that are the expected word with its halves exchanged.
+    pub halves_swapped: u64,
+    /// The wrong values that are the expected word with its bits reversed.
+    pub bits_reversed: u64,
+    /// How many words late the actual ones are, over the events that are shifted as a whole.
+    pub shift: Option<Spread>,
+    /// The differences that this port's rule would allow.
+    pub relaxed: Vec<String>,
+    /// The differences that it did allow, by name.
+    pub tolerated: BTreeMap<String, u64>,
+    /// The port's earliest finding, which [`Tally::findings`] may have had no room for.
+    pub first_finding: Option<Finding>,
+}
+
+/// The wrong values in one field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FieldTally {
+    /// Their number, and the range of actual less expected, modulo the field's size.
+    #[serde(flatten)]
+    pub offset: Spread,
+    /// Whether the field is a float, whose offsets are in units in the last place.
+    pub float: bool,
+}
+
+/// The wrong values in one bit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BitTally {
+    /// The words in which it is 1 and should be 0.
+    pub raised: u64,
+    /// The words in which it is 0 and should be 1.
+    pub cleared: u64,
+    /// Whether it changes at all among the actual words of an event in which it is wrong.
+    pub toggles: bool,
+}
+
+/// The range of some numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Spread {
+    /// How many there are.
+    pub count: u64,
+    /// The least.
+    pub min: i64,
+    /// The greatest.
+    pub max: i64,
+}
+
+impl Spread {
+    pub(crate) fn of(value: i64) -> Self {
+        Self { count: 1, min: value, max: value }
+    }
+
+    /// The one value that all the numbers have, if they do.
+    pub fn constant(&self) -> Option<i64> {
+        (self.min == self.max).then_some(self.min)
+    }
+
+    fn join(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn widen(spread: &mut Option<Self>, other: Option<Self>) {
+        if let Some(other) = other {
+            *spread = Some(spread.map_or(other, |known| known.join(other)));
+        }
+    }
+}
+
+impl Tally {
+    /// The most findings that are kept.
+    pub const MAX_FINDINGS: usize = 1000;
+    /// The most failing events that are kept.
+    pub const MAX_FAILING_EVENTS: usize = 200;
+
+    /// The indices of the earliest events with findings, ascending.
+    pub fn failing_events(&self) -> Vec<u64> {
+        self.failing.iter().map(|failing| failing.event).collect()
+    }
+
+    /// Adds the tally of other events.
+    pub fn merge(&mut self, other: Self) {
+        self.events += other.events;
+        self.events_matching += other.events_matching;
+        self.words_compared += other.words_compared;
+        self.words_differing += other.words_differing;
+        self.findings_total += other.findings_total;
+        for port in other.ports {
+            match self.ports.iter_mut().find(|known| known.name == port.name) {
+                Some(known) => known.merge(port),
+                None => self.ports.push(port),
+            }
+        }
+        for (name, stage) in other.stages {
+            let known = self.stages.entry(name).or_default();
+            known.at_fault += stage.at_fault;
+            known.suspected += stage.suspected;
+            known.consequences += stage.consequences;
+        }
+        keep_earliest(&mut self.findings, other.findings, Self::MAX_FINDINGS, |one| one.event);
+        keep_earliest(&mut self.failing, other.failing, Self::MAX_FAILING_EVENTS, |one| one.event);
+    }
+}
+
+/// Both lists ascend by event, and the sort is stable, so the order within an event is kept.
+fn keep_earliest<T>(kept: &mut Vec<T>, more: Vec<T>, limit: usize, event: fn(&T) -> u64) {
+    if !more.is_empty() {
+        kept.extend(more);
+        kept.sort_by_key(event);
+        kept.truncate(limit);
+    }
+}
+
+impl PortTally {
+    /// The port's findings, kept or not.
+    pub fn findings_total(&self) -> u64 {
+        self.kinds.values().sum()
+    }
+
+    pub(crate) fn add_field(&mut self, name: &str, field: FieldTally) {
+        match self.fields.get_mut(name) {
+            Some(known) => known.offset = known.offset.join(field.offset),
+            None => drop(self.fields.insert(name.to_owned(), field)),
+        }
+    }
+
+    pub(crate) fn add_bit(&mut self, bit: u32, more: BitTally) {
+        let known = self.bits.entry(bit).or_default();
+        known.raised += more.raised;
+        known.cleared += more.cleared;
+        known.toggles |= more.toggles;
+    }
+
+    pub(crate) fn tolerate(&mut self, what: &str, count: u64) {
+        if count > 0 {
+            *self.tolerated.entry(what.to_owned()).or_default() += count;
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.words_compared += other.words_compared;
+        self.nonzero |= other.nonzero;
+        self.events_overflowed += other.events_overflowed;
+        self.events_differing += other.events_differing;
+        self.bytes_swapped += other.bytes_swapped;
+        self.halves_swapped += other.halves_swapped;
+        self.bits_reversed += other.bits_reversed;
+        Spread::widen(&mut self.offset, other.offset);
+        Spread::widen(&mut self.shift, other.shift);
+        for (kind, count) in other.kinds {
+            *self.kinds.entry(kind).or_default() += count;
+        }
+        other.fields.iter().for_each(|(name, field)| self.add_field(name, *field));
+        other.bits.into_iter().for_each(|(bit, more)| self.add_bit(bit, more));
+        other.tolerated.iter().for_each(|(what, count)| self.tolerate(what, *count));
+        let firsts = [mem::take(&mut self.first_finding), other.first_finding];
+        self.first_finding = firsts.into_iter().flatten().min_by_key(|finding| finding.event);
+    }
+}
