@@ -1,7 +1,6 @@
 //! Lists the machine's OpenCL devices, without opening any.
 
-use std::path::{Path, PathBuf};
-use std::{env, fmt, fs};
+use std::fmt;
 
 use opencl3::device::{
     CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
@@ -11,7 +10,7 @@ use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LO
 use opencl3::platform::get_platforms;
 use serde::Serialize;
 
-use super::{Doing, Error};
+use super::{Doing, Error, xilinx};
 
 /// XRT's query for a device's PCIe address.
 const CL_DEVICE_PCIE_BDF: u32 = 0x1120;
@@ -63,7 +62,7 @@ pub struct Device {
 
 /// Every device of every platform. Finding none is an error that says what to install.
 pub fn devices() -> Result<Vec<Device>, Error> {
-    check_xilinx_xrt()?;
+    xilinx::check_environment()?;
     let platforms = match get_platforms() {
         Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => {
             return Err(Error::NoDevice("libOpenCL.so.1 cannot be loaded"));
@@ -128,24 +127,6 @@ fn address(kind: DeviceKind, handle: &opencl3::device::Device) -> Option<String>
         }
         DeviceKind::Cpu | DeviceKind::Other => None,
     }
-}
-
-/// Xilinx's driver aborts the process as soon as platforms are listed, unless it can find XRT.
-fn check_xilinx_xrt() -> Result<(), Error> {
-    let vendors = env::var_os("OCL_ICD_VENDORS").filter(|vendors| !vendors.is_empty());
-    let vendors = vendors.map_or("/etc/OpenCL/vendors".into(), PathBuf::from);
-    let listed = fs::read_dir(&vendors).into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_xilinx = |path: &PathBuf| {
-        path.extension().is_some_and(|extension| extension == "icd")
-            && fs::read_to_string(path).is_ok_and(|library| library.contains("libxilinxopencl"))
-    };
-    let Some(icd) = listed.chain([vendors.clone()]).find(is_xilinx) else { return Ok(()) };
-    let problem = match env::var_os("XILINX_XRT").filter(|root| !root.is_empty()) {
-        None => "is not set".to_owned(),
-        Some(root) if Path::new(&root).join("lib/libxrt_core.so.2").exists() => return Ok(()),
-        Some(root) => format!("is {}, which has no lib/libxrt_core.so.2", root.display()),
-    };
-    Err(Error::XilinxXrt { icd: icd.display().to_string(), problem })
 }
 
 impl Device {

@@ -7,6 +7,7 @@ mod discovery;
 mod memory;
 mod program;
 mod queue;
+mod xilinx;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 

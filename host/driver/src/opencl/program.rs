@@ -1,6 +1,5 @@
 //! Contexts, the programs in them, and their kernels.
 
-use std::ptr;
 use std::sync::Arc;
 
 use opencl3::memory::ClMem;
@@ -33,17 +32,8 @@ pub struct Kernel {
 impl Context {
     /// Opens one device.
     pub fn new(device: &Device) -> Result<Self, Error> {
-        let mut contexts = Self::shared(std::slice::from_ref(device))?;
-        Ok(contexts.remove(0))
-    }
-
-    /// Opens devices of one platform in a single OpenCL context, and gives a handle on each.
-    pub fn shared(devices: &[Device]) -> Result<Vec<Self>, Error> {
-        let ids: Vec<_> = devices.iter().map(|device| device.handle.id()).collect();
-        let handle = opencl3::context::Context::from_devices(&ids, &[], None, ptr::null_mut());
-        let handle = Arc::new(handle.doing("create a context")?);
-        let on = |device: &Device| Self { handle: Arc::clone(&handle), device: device.clone() };
-        Ok(devices.iter().map(on).collect())
+        let handle = opencl3::context::Context::from_device(&device.handle);
+        Ok(Self { handle: Arc::new(handle.doing("create a context")?), device: device.clone() })
     }
 
     /// The device.

@@ -67,7 +67,6 @@ impl Queue {
         let offered = device.queue_on_host_properties().doing("read a queue's properties")?;
         let properties =
             CL_QUEUE_PROFILING_ENABLE | offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-        #[expect(deprecated, reason = "XRT has only the OpenCL 1.2 call")]
         // SAFETY: the device belongs to the context.
         let handle = unsafe { CommandQueue::create(&context.handle, device.id(), properties) };
         Ok(Self { handle: Arc::new(handle.doing("create a queue")?), context: context.clone() })
