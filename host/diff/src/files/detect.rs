@@ -2,8 +2,8 @@
 
 use super::formats::{self, memory};
 use super::source::Source;
-use super::word::strip_prefix;
-use super::{FileFormat, Parsed, Radix, ReadOptions, VectorFile};
+use super::word::{Word, strip_prefix};
+use super::{FileError, FileFormat, Parsed, Radix, ReadOptions, VectorFile};
 
 /// What the start of a file shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,9 +25,11 @@ impl Guess {
             Self::HexOrBinary { .. } => Err("its digits are all 0 or 1, so they may be hex or \
                 binary: pass --width, or --format memh or --format memb"
                 .into()),
-            Self::Foreign => Err("this is neither UTF-8 text nor a binary file that says what it \
-                is; for bare 64-bit words pass --format atlas-binary and --byte-order"
-                .into()),
+            Self::Foreign => {
+                Err("it is not UTF-8 text, and has neither the first word of an ATLAS \
+                event nor the end mark of a co-simulation; for bare 64-bit words pass --byte-order"
+                    .into())
+            }
         }
     }
 
@@ -68,23 +70,54 @@ impl Guess {
     }
 }
 
-pub(super) fn guess(source: &Source, options: &ReadOptions) -> Guess {
-    if let Some(format) = formats::binary_signature(source, options) {
-        return Guess::Signed(format);
-    }
-    if source.pending().iter().take(64).any(|&byte| byte == 0) {
-        return Guess::Foreign;
+pub(super) fn guess(source: &mut Source, options: &ReadOptions) -> Result<Guess, FileError> {
+    // Such control codes are in no text, and are next to certain among the first binary words.
+    let is_text = !source.pending().iter().take(256).any(|&byte| byte < b'\t');
+    if !is_text {
+        return Ok(
+            match formats::binary_signature(source).map_err(|cause| source.error(cause))? {
+                Some(format) => Guess::Signed(format),
+                None if options.byte_order.is_some() => Guess::Plain(FileFormat::AtlasBinary),
+                None => Guess::Foreign,
+            },
+        );
     }
     let head = source.head();
-    match formats::signature(&head) {
+    Ok(match formats::signature(&head) {
         Some(format) => Guess::Signed(format),
         None => guess_list(&memory::words_in(&head), source, options),
-    }
+    })
+}
+
+/// The options for each of two files. A radix is meant for a table, or else for a list in that radix.
+pub(super) fn share_radix(sources: [&Source; 2], options: &ReadOptions) -> [ReadOptions; 2] {
+    let claim = |source: &Source| {
+        let (radix, head) = (options.radix?, source.head());
+        let is_table = formats::signature(&head) == Some(FileFormat::IlaCsv);
+        let parses = |text: &&str| Word::default().parse(text, radix).is_ok();
+        Some((is_table, memory::words_in(&head).iter().all(parses)))
+    };
+    let claims = sources.map(claim);
+    [0, 1].map(|side| {
+        let radix = options.radix.filter(|_| claims[side] >= claims[1 - side]);
+        ReadOptions { radix, ..options.clone() }
+    })
 }
 
 fn guess_list(words: &[&str], source: &Source, options: &ReadOptions) -> Guess {
-    if options.fixed_point.is_some() && words.iter().all(|word| word.parse::<f64>().is_ok()) {
+    let is_padded = |word: &str| matches!(word.as_bytes(), [b'0', b'0'..=b'9', ..]);
+    let is_value = |word: &&str| word.parse::<f64>().is_ok() && !is_padded(word);
+    if options.fixed_point.is_some() && words.iter().all(is_value) {
         return Guess::Plain(FileFormat::DecimalRows);
+    }
+    let is_atlas_header = |word: &&str| {
+        let digits = strip_prefix(word).unwrap_or(word);
+        digits.len() == 16 && digits.to_ascii_lowercase().starts_with("ab")
+    };
+    // Only ATLAS text may have a prefix on some of its words.
+    let has_prefix = |word: &&str| strip_prefix(word).is_some_and(|digits| digits.len() == 16);
+    if words.first().is_some_and(is_atlas_header) && words.iter().any(has_prefix) {
+        return Guess::Plain(FileFormat::AtlasText);
     }
     let has_binary_digits = |word: &&str| word.bytes().all(|c| b"01_-xXzZuUwWlLhH".contains(&c));
     let may_be_binary = words.iter().all(has_binary_digits)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use lockstep_core::Layout;
 
 use super::word::Word;
-use super::{FileFormat, Link, Parsed, Place};
+use super::{FileFormat, Link, MAX_GAP, Parsed, Place};
 
 /// How a file marks its events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +90,15 @@ impl VectorFile {
 
     pub(super) fn widen(&mut self, width: u32) {
         self.links.iter_mut().for_each(|link| link.widen(width));
+    }
+
+    /// Takes the number of the first event.
+    pub(super) fn start_at(&mut self, event: u64) -> Parsed<()> {
+        if event > MAX_GAP {
+            return Err(format!("the first event's number is past the limit of {MAX_GAP}"));
+        }
+        self.first_event = event;
+        Ok(())
     }
 
     /// Appends a word to the link at `position`.

@@ -146,6 +146,10 @@ impl Link {
         self.lines.get(index + self.forgotten) == Some(Self::GAP)
     }
 
+    pub(super) fn has_dont_care(&self) -> bool {
+        !self.dont_care.is_empty()
+    }
+
     /// Appends a word that has been fitted to the link's width.
     pub(super) fn push(&mut self, word: &Word, place: Place) {
         self.record(place, Some(&word.dont_care[..]).filter(|mask| !mask.is_empty()));

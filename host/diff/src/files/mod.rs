@@ -19,11 +19,11 @@ use std::path::{Path, PathBuf};
 
 pub use events::{events, split};
 pub use file::{Boundaries, VectorFile};
-pub use formats::FileFormat;
+pub use formats::{Conversion, FileFormat};
 pub use link::{Flags, Link, Place};
 pub use options::{ByteOrder, FixedPoint, Radix, ReadOptions, Sideband};
 pub use reader::{HexReader, read, read_pair};
-pub use text::{hex, write_hex};
+pub use text::{hex, parse_hex, write_hex};
 
 /// The most bits in a word.
 pub const MAX_WIDTH: u32 = 16_384;

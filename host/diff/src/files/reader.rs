@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 use std::thread;
 
-use super::detect::{Guess, guess};
+use super::detect::{Guess, guess, share_radix};
 use super::formats::Parser;
 use super::source::Source;
 use super::{Boundaries, FileError, FileFormat, Link, MAX_WIDTH, ReadOptions, VectorFile};
@@ -20,8 +20,11 @@ pub(super) struct Reader {
 
 impl Reader {
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, FileError> {
-        let source = Source::open(path)?;
-        let guess = options.format.map_or_else(|| guess(&source, options), Guess::Plain);
+        let mut source = Source::open(path)?;
+        let guess = match options.format {
+            Some(format) => Guess::Plain(format),
+            None => guess(&mut source, options)?,
+        };
         Self::new(source, guess, options)
     }
 
@@ -82,25 +85,26 @@ pub fn read_pair(
     actual: &Path,
     options: &ReadOptions,
 ) -> Result<[VectorFile; 2], FileError> {
-    let (first, second) = (Source::open(expected)?, Source::open(actual)?);
-    let guesses = [guess(&first, options), guess(&second, options)];
-    let [first_guess, second_guess] =
-        [0, 1].map(|side| guesses[side].beside(guesses[1 - side], options.format));
-    let read = |source, guess| Reader::new(source, guess, options)?.finish();
-    let mut files = match (first_guess, second_guess) {
-        (Guess::HexOrBinary { .. }, _) => {
-            let second = read(second, second_guess)?;
-            [read(first, first_guess.settled_by(&second))?, second]
+    let (mut first, mut second) = (Source::open(expected)?, Source::open(actual)?);
+    let chosen = options.format;
+    let options = share_radix([&first, &second], options);
+    let guesses = [guess(&mut first, &options[0])?, guess(&mut second, &options[1])?];
+    let guesses = [0, 1].map(|side| guesses[side].beside(guesses[1 - side], chosen));
+    let read_first = |guess| Reader::new(first, guess, &options[0])?.finish();
+    let read_second = |guess| Reader::new(second, guess, &options[1])?.finish();
+    let mut files = match guesses {
+        [open @ Guess::HexOrBinary { .. }, known] => {
+            let second = read_second(known)?;
+            [read_first(open.settled_by(&second))?, second]
         }
-        (_, Guess::HexOrBinary { .. }) => {
-            let first = read(first, first_guess)?;
-            let second = read(second, second_guess.settled_by(&first))?;
+        [known, open @ Guess::HexOrBinary { .. }] => {
+            let first = read_first(known)?;
+            let second = read_second(open.settled_by(&first))?;
             [first, second]
         }
-        _ => thread::scope(|scope| {
-            let second = scope.spawn(|| read(second, second_guess));
-            let first = read(first, first_guess)?;
-            Ok([first, second.join().expect("readers do not panic")?])
+        [one, other] => thread::scope(|scope| {
+            let second = scope.spawn(move || read_second(other));
+            Ok([read_first(one)?, second.join().expect("readers do not panic")?])
         })?,
     };
     reconcile(&mut files);

@@ -40,7 +40,7 @@ impl Source {
         let input = decompressed(input).map_err(|cause| FileError::new(path, None, cause))?;
         let path = path.to_owned();
         let mut source = Self { path, input, buffer: Vec::new(), taken: 0, ended: false, line: 0 };
-        source.fill().map_err(|cause| FileError::new(&source.path, None, cause))?;
+        source.fill().map_err(|cause| source.error(cause))?;
         Ok(source)
     }
 
@@ -90,7 +90,10 @@ impl Source {
                 Ok(count > 0)
             }
             Err(cause) if cause.raw_os_error().is_some() => Err(cause.to_string()),
-            Err(cause) => Err(format!("the archive is damaged: {cause}")),
+            Err(cause) => {
+                self.line += memchr::memchr_iter(b'\n', &self.buffer).count() as u64 + 1;
+                Err(format!("the archive is damaged: {cause}"))
+            }
         }
     }
 

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use super::Radix;
-use crate::WordSlice;
+use super::word::Word;
+use crate::{WordSlice, Words};
 
 const DIGITS: &[u8; 16] = b"0123456789abcdef";
 
@@ -53,4 +54,13 @@ pub fn write_hex(output: &mut impl Write, words: WordSlice<'_>) -> io::Result<()
         output.write_all(&text)?;
     }
     Ok(())
+}
+
+/// A word of `width` bits from its hex digits, with or without `0x`.
+pub fn parse_hex(text: &str, width: u32) -> Result<Words, String> {
+    let (mut word, mut words) = (Word::default(), Words::new(width));
+    word.parse_hex(text)?;
+    word.fit(width)?;
+    words.push_masked(&word.value, &word.unknown);
+    Ok(words)
 }

@@ -158,11 +158,11 @@ impl Word {
         Ok(())
     }
 
-    /// Its value, if that is known and fits 64 bits.
-    pub fn number(&self) -> Option<u64> {
-        let plain =
-            self.unknown.is_empty() && !self.negative && significant_bits(&self.value) <= 64;
-        plain.then(|| self.value.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte)))
+    /// Whether two words of one width are equal in the bits that both know.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let known = |word: &Self, byte| !word.unknown.get(byte).unwrap_or(&0);
+        let mut bytes = self.value.iter().zip(&other.value).enumerate();
+        bytes.all(|(byte, (a, b))| (a ^ b) & known(self, byte) & known(other, byte) == 0)
     }
 }
 

@@ -1,13 +1,28 @@
 //! One module for each format, behind one interface.
 
+mod apx;
+mod atlas;
+mod coe;
+mod cosim;
+mod cosim_binary;
+mod decimal_rows;
+mod emp;
+mod frames;
+mod ila;
 pub(super) mod memory;
+mod memprint;
 mod plain_hex;
+mod sim_table;
+mod write;
 
 use std::fmt;
 use std::str::FromStr;
 
+use self::memory::Memory;
 use super::source::Source;
 use super::{Parsed, Radix, ReadOptions, VectorFile};
+
+pub use write::Conversion;
 
 /// A format's reader, once past the file's header.
 pub(super) trait Parser: Send {
@@ -93,12 +108,38 @@ impl FromStr for FileFormat {
     }
 }
 
-pub(super) fn binary_signature(_: &Source, _: &ReadOptions) -> Option<FileFormat> {
-    None
+/// The format of a file that is not text, if its bytes show one.
+pub(super) fn binary_signature(source: &mut Source) -> Parsed<Option<FileFormat>> {
+    if cosim_binary::recognise(source)? {
+        return Ok(Some(FileFormat::HlsCosimBinary));
+    }
+    Ok(atlas::recognise(source.pending()).then_some(FileFormat::AtlasBinary))
 }
 
-pub(super) fn signature(_: &str) -> Option<FileFormat> {
-    None
+/// The format whose header some text starts with.
+pub(super) fn signature(head: &str) -> Option<FileFormat> {
+    const HEADER_LINES: usize = 100;
+    let lines = head.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
+    let lines: Vec<_> = lines.take(HEADER_LINES).map(str::to_ascii_lowercase).collect();
+    // A header inside the opening comment of a memory file is none.
+    if lines.first()?.starts_with("/*") {
+        return None;
+    }
+    let recognisers = [
+        emp::recognise,
+        apx::recognise,
+        cosim::recognise,
+        memprint::recognise,
+        ila::recognise,
+        sim_table::recognise,
+        coe::recognise,
+    ];
+    recognisers.iter().find_map(|recognise| recognise(&lines))
+}
+
+/// The items of a line, up to a comment.
+fn items(line: &str) -> impl Iterator<Item = &str> {
+    line.split_whitespace().take_while(|item| !item.starts_with('#') && !item.starts_with("//"))
 }
 
 impl FileFormat {
@@ -109,9 +150,28 @@ impl FileFormat {
         file: &mut VectorFile,
         options: &ReadOptions,
     ) -> Parsed<Box<dyn Parser>> {
-        source.skip_byte_order_mark();
-        let radix =
-            if self == Self::Memb { Radix::Binary } else { options.radix.unwrap_or(Radix::Hex) };
-        Ok(Box::new(memory::Memory::new(source, file, radix)))
+        if !matches!(self, Self::AtlasBinary | Self::HlsCosimBinary) {
+            source.skip_byte_order_mark();
+        }
+        Ok(match self {
+            Self::Memh => Box::new(Memory::new(source, file, options.radix.unwrap_or(Radix::Hex))),
+            Self::Memb => Box::new(Memory::new(source, file, Radix::Binary)),
+            Self::AtlasText => {
+                file.state_width(64);
+                Box::new(Memory::new(source, file, Radix::Hex))
+            }
+            Self::AtlasBinary => Box::new(atlas::AtlasBinary::new(source, file, options)?),
+            Self::EmpV1 | Self::EmpV2 => Box::new(emp::Emp::new(source, file, options)?),
+            Self::Apx | Self::ApxWordcnt | Self::ApxClk => {
+                Box::new(apx::Apx::new(source, file, options)?)
+            }
+            Self::HlsCosim => Box::new(cosim::Cosim::new(file)),
+            Self::HlsCosimBinary => Box::new(cosim_binary::CosimBinary),
+            Self::Memprint => Box::new(memprint::Memprint::new(file)),
+            Self::SimTable => Box::new(sim_table::SimTable::new(source, options)?),
+            Self::Coe => Box::new(coe::Coe::new(options)),
+            Self::IlaCsv => Box::new(ila::Ila(options.clone())),
+            Self::DecimalRows => Box::new(decimal_rows::DecimalRows::new(file, options)?),
+        })
     }
 }

@@ -1,0 +1,148 @@
+//! Xilinx coefficient files, for memories and for filters.
+//!
+//! ```text
+//! memory_initialization_radix=10;  The rest of a line after a semicolon is a comment.
+//! memory_initialization_vector=3226,3225;
+//! ```
+
+use std::io::{self, Write};
+
+use super::Parser;
+use crate::WordSlice;
+use crate::files::source::Source;
+use crate::files::word::Word;
+use crate::files::{FileFormat, Parsed, Place, Radix, ReadOptions, VectorFile, hex, quoted};
+
+#[derive(Default)]
+pub(super) struct Coe {
+    /// The start of a statement whose `=` is still to come.
+    keyword: String,
+    statement: Option<Statement>,
+    radix: Option<Radix>,
+    has_vector: bool,
+    /// Whether a value has come since the last comma.
+    after_value: bool,
+    word: Word,
+}
+
+#[derive(Clone, Copy)]
+enum Statement {
+    Radix,
+    Vector(Radix),
+    Other,
+}
+
+/// `lines` are the first few that are not blank, in lower case.
+pub(super) fn recognise(lines: &[String]) -> Option<FileFormat> {
+    let keywords = ["memory_initialization_", "radix", "coefdata"];
+    let is_statement = |line: &String| keywords.iter().any(|keyword| line.starts_with(keyword));
+    (lines.iter().any(is_statement) || lines.first()?.starts_with(';')).then_some(FileFormat::Coe)
+}
+
+impl Coe {
+    pub fn new(options: &ReadOptions) -> Self {
+        Self { radix: options.radix, ..Self::default() }
+    }
+
+    fn begin_statement(&mut self) -> Parsed<Statement> {
+        let keyword = std::mem::take(&mut self.keyword).trim().to_ascii_lowercase();
+        match keyword.as_str() {
+            "memory_initialization_radix" | "radix" if self.has_vector => {
+                Err("the radix comes after the values".into())
+            }
+            "memory_initialization_radix" | "radix" => Ok(Statement::Radix),
+            "memory_initialization_vector" | "coefdata" => {
+                if std::mem::replace(&mut self.has_vector, true) {
+                    return Err("this is a second list of values".into());
+                }
+                let radix = self.radix.ok_or("no radix comes before the values: pass --radix")?;
+                Ok(Statement::Vector(radix))
+            }
+            _ if keyword.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') => {
+                Ok(Statement::Other)
+            }
+            _ => Err(format!("{} is not a keyword", quoted(&keyword))),
+        }
+    }
+
+    fn push_values(
+        &mut self,
+        text: &str,
+        radix: Radix,
+        place: Place,
+        file: &mut VectorFile,
+    ) -> Parsed<()> {
+        for (commas, values) in text.split(',').enumerate() {
+            if commas > 0 && !std::mem::take(&mut self.after_value) {
+                return Err("a comma has no value before it".into());
+            }
+            for value in values.split_whitespace() {
+                match radix {
+                    Radix::Hex if value.starts_with('-') => {
+                        return Err(format!("{} is not a hex word", quoted(value)));
+                    }
+                    Radix::Hex => self.word.parse_hex(value)?,
+                    _ => self.word.parse(value, radix)?,
+                }
+                file.push(0, &mut self.word, place)?;
+                self.after_value = true;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Parser for Coe {
+    fn advance(&mut self, source: &mut Source, file: &mut VectorFile) -> Parsed<bool> {
+        let Some(line) = source.next_line()? else {
+            return match (
+                self.statement.is_some() || !self.keyword.trim().is_empty(),
+                self.has_vector,
+            ) {
+                (true, _) => Err("the last statement does not end with a semicolon".into()),
+                (_, false) => Err("it has no memory_initialization_vector or coefdata".into()),
+                _ => Ok(false),
+            };
+        };
+        if super::items(&line.text).next().is_none() {
+            return Ok(true);
+        }
+        let (mut text, ends) =
+            line.text.split_once(';').map_or((&*line.text, false), |(text, _)| (text, true));
+        if self.statement.is_none() {
+            let (keyword, value) = text.split_once('=').map_or((text, None), |(k, v)| (k, Some(v)));
+            let is_stray = !self.keyword.is_empty() && !keyword.trim().is_empty();
+            self.keyword += keyword.trim();
+            match value {
+                Some(value) if !is_stray => {
+                    (self.statement, text) = (Some(self.begin_statement()?), value)
+                }
+                None if !is_stray && (!ends || self.keyword.is_empty()) => return Ok(true),
+                _ => return Err(format!("{} is not like keyword = value;", quoted(&self.keyword))),
+            }
+        }
+        match self.statement {
+            Some(Statement::Radix) if !text.trim().is_empty() => {
+                self.radix = Some(text.trim().parse()?)
+            }
+            Some(Statement::Vector(radix)) => {
+                self.push_values(text, radix, Place::on_line(line.number), file)?;
+            }
+            _ => {}
+        }
+        self.statement.take_if(|_| ends);
+        Ok(true)
+    }
+}
+
+pub(super) fn write<'a>(
+    output: &mut impl Write,
+    runs: impl Iterator<Item = WordSlice<'a>>,
+) -> io::Result<()> {
+    write!(output, "memory_initialization_radix=16;\nmemory_initialization_vector=")?;
+    let words = runs.flat_map(|words| (0..words.len()).map(move |index| hex(words, index)));
+    for (position, word) in words.enumerate() {
+        write!(output, "{}\n{word}", if position == 0 { "" } else { "," })?;
+    }
+    writeln!(output, ";")
+}

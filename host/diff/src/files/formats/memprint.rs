@@ -1,0 +1,128 @@
+//! Memory prints of the CMS track finder's emulator. The marks between fields give a layout.
+//!
+//! ```text
+//! BX = 000 Event : 1
+//! 0x00 0110010|0000000|0100011111 0x64011F
+//! ```
+
+use lockstep_core::{Field, Layout};
+
+use super::Parser;
+use crate::files::source::Source;
+use crate::files::word::{Word, number};
+use crate::files::{Boundaries, FileFormat, Parsed, Place, Radix, VectorFile, quoted};
+
+#[derive(Default)]
+pub(super) struct Memprint {
+    /// The number, from 1, of the event being read.
+    event: Option<u64>,
+    /// The widths of the first row's fields, most significant first.
+    fields: Vec<u32>,
+    rows_differ: bool,
+    has_bins: Option<bool>,
+    binary: Word,
+    hex: Word,
+}
+
+/// `lines` are the first few that are not blank, in lower case.
+pub(super) fn recognise(lines: &[String]) -> Option<FileFormat> {
+    let opens_an_event = |line: &String| line.starts_with("bx") && line.contains("event");
+    lines.iter().any(opens_an_event).then_some(FileFormat::Memprint)
+}
+
+impl Memprint {
+    pub fn new(file: &mut VectorFile) -> Self {
+        file.boundaries = Boundaries::Numbered;
+        Self::default()
+    }
+
+    fn begin_event(&mut self, line: &str, file: &mut VectorFile) -> Parsed<()> {
+        let spaced = line.to_ascii_lowercase().replace(['=', ':'], " ");
+        let ["bx", crossing, "event", event] = super::items(&spaced).collect::<Vec<_>>()[..] else {
+            return Err(format!("{} is not like BX = 000 Event : 1", quoted(line)));
+        };
+        number(crossing, Radix::Binary, "a binary BX")?;
+        let event = number(event, Radix::Decimal, "an event's number")?;
+        match self.event.replace(event) {
+            None => file.start_at(event.checked_sub(1).ok_or("events count from 1")?)?,
+            Some(previous) if previous + 1 == event => file.links[0].end_event(),
+            Some(previous) => {
+                return Err(format!("this is event {event}, but {} is due", previous + 1));
+            }
+        }
+        Ok(())
+    }
+
+    fn push_row(&mut self, row: &[&str], line: u64, file: &mut VectorFile) -> Parsed<()> {
+        let (bin, address, binary, hex) = match *row {
+            _ if self.event.is_none() => return Err("a row stands before the first BX line".into()),
+            [address, binary, hex] => (None, address, binary, hex),
+            [bin, index, binary, hex] => (Some(bin), index, binary, hex),
+            _ => return Err("a row is an address, a word in binary, and that word in hex".into()),
+        };
+        let place = Place {
+            bin: bin.map(|bin| number(bin, Radix::Hex, "a bin")).transpose()?,
+            address: Some(number(address, Radix::Hex, "an address")?),
+            ..Place::on_line(line)
+        };
+        if *self.has_bins.get_or_insert(bin.is_some()) != bin.is_some() {
+            return Err("some rows have a bin and others have none".into());
+        }
+        self.binary.parse(&binary.replace('|', ""), Radix::Binary)?;
+        self.hex.parse_hex(hex)?;
+        let width = self.binary.width;
+        self.binary.fit(width)?;
+        if self.hex.fit(width).is_err() || !self.binary.agrees_with(&self.hex) {
+            return Err(format!("the word in binary is not {}", quoted(hex)));
+        }
+        let fields = binary.split('|').map(|field| field.len() as u32).filter(|&width| width > 0);
+        if self.fields.is_empty() {
+            self.fields.extend(fields);
+        } else if !fields.eq(self.fields.iter().copied()) {
+            self.rows_differ = true;
+        }
+        file.push(0, &mut self.binary, place)
+    }
+
+    /// Fields count from 1 at the left. One too wide for a [`Field`] is cut into `field2_1` and so on.
+    fn layout(&self) -> Layout<'static> {
+        let width: u32 = self.fields.iter().sum();
+        let (mut fields, mut top) = (Vec::new(), width);
+        for (number, &bits) in (1..).zip(&self.fields) {
+            let bottom = top - bits;
+            for part in 1..=bits.div_ceil(Field::MAX_WIDTH) {
+                let is_cut = bits > Field::MAX_WIDTH;
+                let name =
+                    if is_cut { format!("field{number}_{part}") } else { format!("field{number}") };
+                let width = (top - bottom).min(Field::MAX_WIDTH);
+                top -= width;
+                fields.push(Field::new(name.leak(), top, width));
+            }
+        }
+        Layout::new("memprint", width, fields.leak())
+    }
+}
+
+impl Parser for Memprint {
+    fn advance(&mut self, source: &mut Source, file: &mut VectorFile) -> Parsed<bool> {
+        let Some(line) = source.next_line()? else {
+            if self.event.is_some() {
+                file.links[0].end_event();
+            }
+            if self.rows_differ {
+                file.note("its rows mark different fields, so it gives no layout");
+            } else if self.fields.len() > 1 {
+                file.layout = Some(self.layout()).filter(|layout| layout.width <= file.width());
+            }
+            file.width_is_stated |= !self.fields.is_empty();
+            return Ok(false);
+        };
+        let row: Vec<_> = super::items(&line.text).collect();
+        match row.first().map(|item| item.as_bytes()) {
+            None => {}
+            Some([b'B' | b'b', b'X' | b'x', ..]) => self.begin_event(&line.text, file)?,
+            Some(_) => self.push_row(&row, line.number, file)?,
+        }
+        Ok(true)
+    }
+}
