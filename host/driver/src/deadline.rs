@@ -28,6 +28,7 @@ pub enum GaveUp {
 pub struct Deadline<'a> {
     patience: &'a Patience,
     start: Instant,
+    renewed: Instant,
 }
 
 impl Patience {
@@ -53,22 +54,33 @@ impl Patience {
 
     /// Starts a wait.
     pub fn deadline(&self) -> Deadline<'_> {
-        Deadline { patience: self, start: Instant::now() }
+        let start = Instant::now();
+        Deadline { patience: self, start, renewed: start }
     }
 }
 
 impl Deadline<'_> {
-    /// Sleeps before the next poll, or says why there is to be none.
-    pub fn pause(&self) -> Result<(), GaveUp> {
-        let waited = self.start.elapsed();
+    /// Grants the whole time again, from now.
+    pub fn renew(&mut self) {
+        self.renewed = Instant::now();
+    }
+
+    /// Says why the wait is over, if it is.
+    pub fn check(&self) -> Result<(), GaveUp> {
         if self.patience.is_stopped() {
             return Err(GaveUp::Stopped);
         }
-        if waited > self.patience.timeout {
+        if self.renewed.elapsed() > self.patience.timeout {
             return Err(GaveUp::Timeout(self.patience.timeout));
         }
+        Ok(())
+    }
+
+    /// Sleeps before the next poll, or says why there is to be none.
+    pub fn pause(&self) -> Result<(), GaveUp> {
+        self.check()?;
         // In proportion to the wait so far, so that polling costs little time and little CPU.
-        thread::sleep((waited / 32).min(Duration::from_millis(5)));
+        thread::sleep((self.start.elapsed() / 32).min(Duration::from_millis(5)));
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! A pipeline as data: its ports, constants and stages, and how each stage runs on a device.
 
 mod plan;
+mod select;
 
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use lockstep_core::Coverage;
 use lockstep_diff::{Event, Port, Stream, Words};
 
 pub use plan::{Arg, Binding, Extent, Input, Launch, Output, Plan, Range, Scope, Size, Source};
+pub use select::{Available, Selection, Wanted};
 
 /// A graph of stages, with its settings and conditions already applied.
 #[derive(Clone, Default)]
@@ -23,6 +25,10 @@ pub struct Pipeline {
     pub stages: Vec<Stage>,
     /// The names of the model's cases, by their position in a [`Coverage`].
     pub cases: &'static [&'static str],
+    /// The cases that these settings rule out, which a summary does not list as missed.
+    pub impossible: Coverage,
+    /// A command with `{in}` and `{out}` that gives the expected outputs, in place of the stages' models.
+    pub reference: Option<String>,
 }
 
 /// Conditions or settings: words that are the same for every event.
@@ -62,6 +68,9 @@ pub trait StageModel: Send {
     /// Appends one event's words to `outputs`, which are in the stage's order, and gives the cases
     /// reached. The caller ends the event.
     fn run(&mut self, event: Event<'_>, outputs: &mut [Stream]) -> Coverage;
+
+    /// Adds to the counts that a summary gives, such as of hazards, for the event just run.
+    fn count(&self, _add: &mut dyn FnMut(&'static str, u64)) {}
 }
 
 impl<F: FnMut(Event<'_>, &mut [Stream]) -> Coverage + Send> StageModel for F {

@@ -1,0 +1,230 @@
+//! A device buffer, with the commands that must end before its next use.
+
+use std::ops::Range;
+
+use lockstep_diff::WordSlice;
+
+use super::extent::Span;
+use crate::opencl::{Buffer, Command, DeviceKind, Error, Queue, Staging};
+use crate::{Patience, Profile};
+
+/// A lane's queue, and the commands of the present round under the names of their steps.
+pub struct Work {
+    pub queue: Queue,
+    pub patience: Patience,
+    pub steps: Vec<(String, Command)>,
+}
+
+impl Work {
+    /// Notes a command as part of a step.
+    pub fn note(&mut self, step: &str, command: Command) -> Command {
+        self.steps.push((step.to_owned(), command.clone()));
+        command
+    }
+
+    /// Ends a round: checks every command's status, and adds each step's total time to `profile`.
+    pub fn end_round(&mut self, profile: &std::sync::Mutex<Profile>) -> Result<(), Error> {
+        let mut totals: Vec<(String, std::time::Duration)> = Vec::new();
+        for (step, command) in std::mem::take(&mut self.steps) {
+            self.queue.wait(std::slice::from_ref(&command), &self.patience)?;
+            let time = command.duration()?;
+            match totals.iter_mut().find(|(name, _)| *name == step) {
+                Some((_, total)) => *total += time,
+                None => totals.push((step, time)),
+            }
+        }
+        let mut profile = crate::lock(profile);
+        totals.iter().for_each(|(step, time)| profile.record(step, *time));
+        Ok(())
+    }
+
+    fn reserve(&self, staging: &mut Staging, len: usize) -> Result<(), Error> {
+        if staging.size() < len {
+            *staging =
+                Staging::new(&self.queue, with_headroom(len, staging.size()), &self.patience)?;
+        }
+        Ok(())
+    }
+}
+
+/// A first size is exact, so that Oclgrind sees an overrun. A later one leaves room to grow.
+pub fn with_headroom(len: usize, before: usize) -> usize {
+    if before == 0 { len } else { len + len / 4 }
+}
+
+/// A device buffer.
+pub struct Cell {
+    pub buffer: Buffer,
+    /// What a command on it must wait for.
+    pub pending: Vec<Command>,
+    staging: Staging,
+    /// The bytes of the buffer that the last download brought, and where they are in `staging`.
+    downloaded: Vec<(Range<usize>, usize)>,
+}
+
+impl Cell {
+    pub fn new(work: &Work, len: usize) -> Result<Self, Error> {
+        // OpenCL has no empty buffers.
+        let buffer = Buffer::new(work.queue.context(), len.max(4))?;
+        Ok(Self {
+            buffer,
+            pending: Vec::new(),
+            staging: Staging::default(),
+            downloaded: Vec::new(),
+        })
+    }
+
+    /// Writes the whole buffer once and makes it resident. It must already be a kernel's argument.
+    ///
+    /// On a card, reading memory that was never written can raise an ECC error.
+    pub fn initialise(&mut self, work: &mut Work, byte: u8) -> Result<(), Error> {
+        let len = self.buffer.size();
+        let mut command = work.queue.fill(&mut self.buffer, 0..len, byte, &[])?;
+        if work.queue.context().device().kind == DeviceKind::Card {
+            let filled = work.note("set-up", command);
+            command = work.queue.migrate(&self.buffer, &[filled])?;
+        }
+        self.pending = vec![work.note("set-up", command)];
+        Ok(())
+    }
+
+    /// Sets ranges of bytes, as far as they lie in the buffer.
+    pub fn fill(
+        &mut self,
+        work: &mut Work,
+        ranges: impl IntoIterator<Item = Range<usize>>,
+        byte: u8,
+    ) -> Result<(), Error> {
+        let mut fills = Vec::new();
+        for range in ranges {
+            let range = range.start..range.end.min(self.buffer.size());
+            if !range.is_empty() {
+                let command = work.queue.fill(&mut self.buffer, range, byte, &self.pending)?;
+                fills.push(work.note("fill", command));
+            }
+        }
+        self.pending.extend(fills);
+        Ok(())
+    }
+
+    /// Uploads `bytes` to the start of the buffer, with zeros after them up to `len`.
+    pub fn upload(
+        &mut self,
+        work: &mut Work,
+        step: &str,
+        bytes: &[u8],
+        len: usize,
+    ) -> Result<(), Error> {
+        work.reserve(&mut self.staging, len)?;
+        let (data, padding) = self.staging.bytes()?[..len].split_at_mut(bytes.len());
+        data.copy_from_slice(bytes);
+        padding.fill(0);
+        if len > 0 {
+            let command =
+                work.queue.upload(&mut self.staging, 0..len, &mut self.buffer, 0, &self.pending)?;
+            self.pending.push(work.note(step, command));
+        }
+        Ok(())
+    }
+
+    /// Uploads consecutive pieces of `bytes` to `ranges` of the buffer.
+    pub fn scatter(
+        &mut self,
+        work: &mut Work,
+        bytes: &[u8],
+        ranges: &[Range<usize>],
+    ) -> Result<(), Error> {
+        work.reserve(&mut self.staging, bytes.len())?;
+        self.staging.bytes()?[..bytes.len()].copy_from_slice(bytes);
+        let mut from = 0;
+        for range in ranges.iter().filter(|range| !range.is_empty()) {
+            let piece = from..(from + range.len()).min(bytes.len());
+            from = piece.end;
+            let command = work.queue.upload(
+                &mut self.staging,
+                piece,
+                &mut self.buffer,
+                range.start,
+                &self.pending,
+            )?;
+            self.pending.push(work.note("upload", command));
+        }
+        work.queue.wait(&self.pending, &work.patience)
+    }
+
+    /// Copies the first `len` bytes of `from`, which no command is still writing.
+    pub fn copy(
+        &mut self,
+        work: &mut Work,
+        step: &str,
+        from: &Self,
+        len: usize,
+    ) -> Result<(), Error> {
+        if len > 0 {
+            let command = work.queue.copy(&from.buffer, &mut self.buffer, len, &self.pending)?;
+            self.pending.push(work.note(step, command));
+        }
+        Ok(())
+    }
+
+    /// Starts to download ascending spans of `stride`-byte words, in place of the last download.
+    pub fn download(
+        &mut self,
+        work: &mut Work,
+        spans: &[Span],
+        stride: usize,
+    ) -> Result<(), Error> {
+        self.forget_download();
+        work.reserve(&mut self.staging, spans.iter().map(|span| span.len() * stride).sum())?;
+        self.staging.bytes()?;
+        let (mut at, mut downloads) = (0, Vec::new());
+        for span in spans {
+            let range = span.start * stride..span.end * stride;
+            let into = at..at + range.len();
+            let command = work.queue.download(
+                &self.buffer,
+                range.start,
+                &mut self.staging,
+                into.clone(),
+                &self.pending,
+            )?;
+            downloads.push(work.note("download", command));
+            self.downloaded.push((range, at));
+            at = into.end;
+        }
+        self.pending.extend(downloads);
+        Ok(())
+    }
+
+    pub fn forget_download(&mut self) {
+        self.downloaded.clear();
+    }
+
+    /// What the last download brought, once it has ended.
+    pub fn downloaded(&mut self, width: u32) -> Result<Downloaded<'_>, Error> {
+        Ok(Downloaded { width, pieces: &self.downloaded, bytes: self.staging.bytes()? })
+    }
+}
+
+/// The downloaded parts of a buffer.
+#[derive(Clone, Copy)]
+pub struct Downloaded<'a> {
+    width: u32,
+    pieces: &'a [(Range<usize>, usize)],
+    bytes: &'a [u8],
+}
+
+impl<'a> Downloaded<'a> {
+    /// The words from the start of `span`, for as far into it as they were downloaded.
+    pub fn known(self, span: Span) -> WordSlice<'a> {
+        let stride = lockstep_diff::bytes_per_word(self.width);
+        let (start, end) = (span.start * stride, span.end * stride);
+        match self.pieces.get(self.pieces.partition_point(|(range, _)| range.end <= start)) {
+            Some((range, at)) if range.start <= start => {
+                let bytes = &self.bytes[at + start - range.start..];
+                WordSlice::from_bytes(self.width, &bytes[..end.min(range.end) - start])
+            }
+            _ => WordSlice::empty(self.width),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! A queue with its own kernels and buffers, which takes a round through every stage.
+
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use lockstep_diff::{Fault, FaultKind};
+
+use super::Shared;
+use super::cell::Work;
+use super::round::Round;
+use super::stage::{Phase, StageRun};
+use crate::opencl::{DeviceKind, Queue, State};
+use crate::{Error, GaveUp};
+
+/// How long a CPU runtime may take to get a kernel going, as it compiles at the first launch.
+const START_UP: Duration = Duration::from_secs(120);
+
+pub struct Lane {
+    work: Work,
+    stages: Vec<StageRun>,
+}
+
+impl Lane {
+    /// A lane on the target's `site`-th set of compute units.
+    pub fn new(shared: &Shared, site: usize) -> Result<Self, Error> {
+        let placements = &shared.sites[site].placements;
+        let Some(first) = placements.first() else {
+            return Err(Error::Pipeline("the pipeline has no stage to run".to_owned()));
+        };
+        let queue = Queue::new(first.program.context())?;
+        let work = Work { queue, patience: shared.patience.clone(), steps: Vec::new() };
+        let stages = shared.pipeline.stages.iter().zip(&shared.plans).zip(placements);
+        let stages = stages.map(|((stage, plan), placement)| {
+            StageRun::new(&work, &shared.pipeline, stage, plan, placement)
+        });
+        Ok(Self { stages: stages.collect::<Result<_, _>>()?, work })
+    }
+
+    /// Runs a round. Each stage starts when its inputs are there, so branches run side by side.
+    ///
+    /// Gives a fault if the deadline passed, after which the lane must not be used or released.
+    pub fn run(&mut self, shared: &Shared, round: &mut Round<'_>) -> Result<Option<Fault>, Error> {
+        self.stages.iter_mut().for_each(|stage| stage.phase = Phase::Waiting);
+        let on_cpu = self.work.queue.context().device().kind == DeviceKind::Cpu;
+        let (start, mut deadline) = (Instant::now(), shared.patience.deadline());
+        while !self.advance(round)? {
+            let mut running = false;
+            for stage in &self.stages {
+                running |= stage.unfinished()?.iter().any(|(_, state)| *state == State::Running);
+            }
+            if on_cpu && !running {
+                // Another lane's endless kernel may have taken every core.
+                if shared.hung.load(Ordering::Relaxed) {
+                    return Err(Error::Stopped);
+                }
+                if start.elapsed() < START_UP {
+                    deadline.renew();
+                }
+            }
+            match deadline.pause() {
+                Ok(()) => {}
+                Err(GaveUp::Stopped) => return Err(Error::Stopped),
+                Err(GaveUp::Timeout(limit)) => return self.hang(round, limit).map(Some),
+            }
+        }
+        self.work.end_round(&shared.profile)?;
+        Ok(None)
+    }
+
+    /// Does whatever can be done without waiting. Gives `true` when the round is over.
+    fn advance(&mut self, round: &mut Round<'_>) -> Result<bool, Error> {
+        for index in 0..self.stages.len() {
+            let (earlier, rest) = self.stages.split_at_mut(index);
+            let run = &mut rest[0];
+            let is_awaited = |other: &StageRun| {
+                other.phase != Phase::Done
+                    && other.stage.outputs.iter().any(|port| run.stage.inputs.contains(port))
+            };
+            match run.phase {
+                Phase::Waiting if !earlier.iter().any(is_awaited) => {
+                    run.start(&mut self.work, round, earlier)?
+                }
+                Phase::Busy => run.poll(&mut self.work, round)?,
+                Phase::Waiting | Phase::Done => {}
+            }
+        }
+        Ok(self.stages.iter().all(|stage| stage.phase == Phase::Done))
+    }
+
+    fn hang(&self, round: &Round<'_>, limit: Duration) -> Result<Fault, Error> {
+        let (mut kernels, mut port) = (Vec::new(), None);
+        for run in &self.stages {
+            for (kernel, _) in run.unfinished()? {
+                kernels.push(kernel);
+                port = port.or(run.stage.outputs.first());
+            }
+        }
+        let device = self.work.queue.context().device();
+        let what = match kernels[..] {
+            [] => "a transfer".to_owned(),
+            _ if device.kind == DeviceKind::Card => {
+                format!("the compute unit {}", kernels.join(", "))
+            }
+            _ => format!("the kernel {}", kernels.join(", ")),
+        };
+        let mut message = format!("{what} on {device} did not end within {limit:?}");
+        if round.positions.len() > 1 {
+            message += &format!(
+                ", in a launch of {} events that starts with this one",
+                round.positions.len()
+            );
+        }
+        if device.kind == DeviceKind::Card {
+            message += ". OpenCL cannot cancel it: look at the card with `xrt-smi examine` (`xbutil` in \
+                        older XRT), recover it with `xrt-smi reset`, and reboot if that fails";
+        }
+        let port = port.cloned().or(round.pipeline.outputs().next().map(|port| port.name.clone()));
+        Ok(Fault {
+            kind: FaultKind::Timeout,
+            position: round.positions.start,
+            port: port.unwrap_or_default(),
+            index: 0,
+            message,
+        })
+    }
+}

@@ -1,0 +1,232 @@
+//! Runs a pipeline's plans on an OpenCL device: a CPU, a GPU or FPGA cards.
+
+mod argument;
+mod cell;
+mod compile;
+mod extent;
+mod lane;
+mod output;
+mod round;
+mod stage;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use lockstep_diff::Batch;
+
+use self::lane::Lane;
+use self::round::Round;
+use crate::card::Placement;
+use crate::opencl::{self, Context, Device, Program};
+use crate::pipeline::{Pipeline, Plan, Scope, Source, Stage};
+use crate::target::{Slot, Target};
+use crate::{Error, Patience, Profile, lock};
+
+/// The byte that fills output buffers, so that a word which no kernel wrote is seen.
+pub const MARKER: u8 = 0xa5;
+
+/// Which of a stage's compiled plans to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Form {
+    /// [`Stage::portable`].
+    Portable,
+    /// [`Stage::gpu`], or else the portable plan.
+    Gpu,
+}
+
+/// A pipeline on OpenCL devices.
+pub struct DeviceTarget {
+    shared: Arc<Shared>,
+    rehearsal: Option<Arc<dyn Target>>,
+}
+
+struct Shared {
+    pipeline: Arc<Pipeline>,
+    /// A plan for each stage.
+    plans: Vec<Plan>,
+    sites: Vec<Site>,
+    patience: Patience,
+    profile: Mutex<Profile>,
+    hung: AtomicBool,
+}
+
+/// A whole pipeline's worth of kernels.
+struct Site {
+    /// A placement for each stage.
+    placements: Vec<Placement>,
+    /// Held for a round on a card, where two events at once could swap places inside a stream.
+    exclusive: Option<Mutex<()>>,
+}
+
+struct DeviceSlot {
+    shared: Arc<Shared>,
+    /// The sites that this slot takes in turn, each with its lane once that is in use.
+    lanes: Vec<(usize, Option<Lane>)>,
+    rehearsal: Option<Box<dyn Slot>>,
+}
+
+impl DeviceTarget {
+    /// Compiles a pipeline's kernels for a device. Compiled programs are kept in the folder `cache`.
+    pub fn compile(
+        pipeline: Arc<Pipeline>,
+        device: &Device,
+        form: Form,
+        cache: Option<&Path>,
+        patience: Patience,
+    ) -> Result<Self, Error> {
+        let (start, context) = (Instant::now(), Context::new(device)?);
+        let (mut plans, mut placements) = (Vec::new(), Vec::new());
+        let mut programs: Vec<(&Source, Program)> = Vec::new();
+        for stage in &pipeline.stages {
+            let plan = stage.gpu.as_ref().filter(|_| form == Form::Gpu).or(stage.portable.as_ref());
+            let Some((plan, source)) = plan.and_then(|plan| Some((plan, plan.source.as_ref()?)))
+            else {
+                return Err(no_plan(stage, "in OpenCL C; use --exec or --xclbin"));
+            };
+            if !programs.iter().any(|(known, _)| *known == source) {
+                programs.push((source, compile::compile(&context, source, cache)?));
+            }
+            let program = programs
+                .iter()
+                .filter(|(known, _)| *known == source)
+                .map(|(_, program)| program.clone());
+            placements
+                .extend(program.map(|program| Placement { program, kernels: BTreeMap::new() }));
+            plans.push(plan.clone());
+        }
+        let sites = vec![Site { placements, exclusive: None }];
+        Ok(Self::new(Arc::clone(&pipeline), plans, sites, patience).programmed_in(start.elapsed()))
+    }
+
+    /// Runs a pipeline's card plans on programmed cards, spreading events over the placements.
+    pub fn on_cards(
+        pipeline: Arc<Pipeline>,
+        placements: Vec<Placement>,
+        patience: Patience,
+    ) -> Result<Self, Error> {
+        if placements.is_empty() {
+            return Err(Error::Pipeline("there is no card to run on".to_owned()));
+        }
+        let plans = pipeline
+            .stages
+            .iter()
+            .map(|stage| stage.card.clone().ok_or_else(|| no_plan(stage, "for a card")));
+        let plans: Vec<_> = plans.collect::<Result<_, _>>()?;
+        let site = |placement| Site {
+            placements: vec![placement; plans.len()],
+            exclusive: Some(Mutex::default()),
+        };
+        let sites = placements.into_iter().map(site).collect();
+        Ok(Self::new(pipeline, plans, sites, patience))
+    }
+
+    fn new(
+        pipeline: Arc<Pipeline>,
+        plans: Vec<Plan>,
+        sites: Vec<Site>,
+        patience: Patience,
+    ) -> Self {
+        let (profile, hung) = Default::default();
+        Self {
+            shared: Arc::new(Shared { pipeline, plans, sites, patience, profile, hung }),
+            rehearsal: None,
+        }
+    }
+
+    /// Adds the time that programming took to the profile.
+    #[must_use]
+    pub fn programmed_in(self, time: Duration) -> Self {
+        lock(&self.shared.profile).record("programming", time);
+        self
+    }
+
+    /// Uploads the outputs of `stand_in` after each marker fill, where the kernels would write them.
+    ///
+    /// This tests a host's passing path on a runtime that runs no kernel. It proves nothing of kernels.
+    #[must_use]
+    pub fn rehearsing(self, stand_in: Arc<dyn Target>) -> Self {
+        Self { rehearsal: Some(stand_in), ..self }
+    }
+}
+
+fn no_plan(stage: &Stage, kind: &str) -> Error {
+    Error::Pipeline(format!("the stage {} has no kernels {kind}", stage.name))
+}
+
+impl Target for DeviceTarget {
+    fn name(&self) -> String {
+        let placements = self.shared.sites.iter().flat_map(|site| &site.placements);
+        let mut devices: Vec<_> =
+            placements.map(|placement| placement.program.context().device().to_string()).collect();
+        devices.sort();
+        devices.dedup();
+        let rehearsal =
+            if self.rehearsal.is_some() { ", rehearsing with planted words" } else { "" };
+        format!("{}{rehearsal}", devices.join(" and "))
+    }
+
+    fn slot(&self, index: usize, count: usize) -> Result<Box<dyn Slot>, Error> {
+        let sites = self.shared.sites.len();
+        let turns = (index..sites.max(index + 1)).step_by(count.max(1));
+        Ok(Box::new(DeviceSlot {
+            shared: Arc::clone(&self.shared),
+            lanes: turns.map(|turn| (turn % sites, None)).collect(),
+            rehearsal: self
+                .rehearsal
+                .as_ref()
+                .map(|target| target.slot(index, count))
+                .transpose()?,
+        }))
+    }
+
+    fn profile(&self) -> Profile {
+        lock(&self.shared.profile).clone()
+    }
+}
+
+impl Slot for DeviceSlot {
+    fn run(&mut self, inputs: &Batch, _: Option<&Batch>, outputs: &mut Batch) -> Result<(), Error> {
+        let mut planted = None;
+        if let Some(stand_in) = &mut self.rehearsal {
+            stand_in.run(inputs, None, planted.insert(outputs.clone()))?;
+        }
+        outputs.marker = Some(MARKER);
+        let shared = &*self.shared;
+        let at_once = if shared.plans.iter().all(|plan| plan.scope == Scope::Batch) {
+            inputs.events().max(1)
+        } else {
+            1
+        };
+        for start in (0..inputs.events()).step_by(at_once) {
+            self.lanes.rotate_left(1);
+            let (site, kept) = &mut self.lanes[0];
+            let _turn = shared.sites[*site].exclusive.as_ref().map(lock);
+            if shared.hung.load(Ordering::Relaxed) {
+                return Err(Error::Stopped);
+            }
+            let mut lane = kept.take().map_or_else(|| Lane::new(shared, *site), Ok)?;
+            let positions = start..start + at_once;
+            let round = &mut Round {
+                pipeline: &shared.pipeline,
+                inputs,
+                outputs,
+                positions,
+                planted: planted.as_ref(),
+            };
+            match lane.run(shared, round) {
+                Ok(None) => *kept = Some(lane),
+                ended => {
+                    opencl::abandon(lane);
+                    outputs.faults.extend(ended?);
+                    shared.hung.store(true, Ordering::Relaxed);
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,271 @@
+//! Streams events through the model and a target, a batch at a time, on several threads.
+//!
+//! Which events form a batch depends on their indices alone, and batches are delivered in order. So
+//! the result is the same for any number of threads, and memory does not grow with the run.
+
+mod checker;
+mod supply;
+mod turn;
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::ops::{ControlFlow, Range};
+use std::str::FromStr;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+pub use checker::{Checked, Checker};
+pub use supply::{Files, Generate, Generator, Supply};
+
+use self::turn::Turns;
+use crate::pipeline::Selection;
+use crate::target::Target;
+use crate::{Error, Patience, Profile, lock};
+
+/// Where the expected outputs come from.
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum Expected {
+    /// The pipeline's model.
+    Model,
+    /// [`Files::expected`].
+    Stored,
+    /// Another target, such as the user's own model.
+    Target(Arc<dyn Target>),
+}
+
+/// One process's share of a run: the batches whose number leaves `index` when divided by `count`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    index: u32,
+    count: u32,
+}
+
+/// What to hold against what.
+#[non_exhaustive]
+pub struct Job {
+    /// The stages and ports.
+    pub selection: Selection,
+    /// What is checked; `None` runs only the expected side.
+    pub target: Option<Arc<dyn Target>>,
+    /// What it is checked against.
+    pub expected: Expected,
+    /// The events in a batch.
+    pub batch: NonZeroUsize,
+    /// The threads.
+    pub jobs: NonZeroUsize,
+    /// This process's share.
+    pub shard: Shard,
+    /// Stops the run from outside.
+    pub patience: Patience,
+    profile: Mutex<Profile>,
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// Every event was run.
+    Complete,
+    /// The caller had seen enough, or the target hung.
+    Cut,
+    /// It was stopped from outside.
+    Interrupted,
+}
+
+/// The state that threads change in the order of their batches.
+struct Delivery<F> {
+    deliver: F,
+    /// Whether a batch was given up, after which only a hang is still worth hearing of.
+    has_gap: bool,
+    ended: Option<Result<Ending, Error>>,
+}
+
+impl Job {
+    /// The model alone, on one thread, one event at a time.
+    pub fn new(selection: Selection, patience: Patience) -> Self {
+        let (batch, jobs) = (NonZeroUsize::MIN, NonZeroUsize::MIN);
+        let (expected, shard, profile) = (Expected::Model, Shard::WHOLE, Mutex::default());
+        Self { selection, target: None, expected, batch, jobs, shard, patience, profile }
+    }
+
+    /// Runs the supply's events. `digest` sees each batch on its own thread; `deliver` then sees them
+    /// one at a time and in order, and may end the run. A hang ends it too.
+    pub fn run<T>(
+        &self,
+        supply: &mut Supply,
+        digest: impl Fn(&Checked<'_>) -> T + Sync,
+        deliver: impl FnMut(Checked<'_>, T) -> Result<ControlFlow<()>, Error> + Send,
+    ) -> Result<Ending, Error> {
+        let limit = supply.limit.unwrap_or(u64::MAX);
+        let (generator, reading) = (supply.generator.as_ref(), Turns::new((&mut supply.files, 0)));
+        let delivery = Turns::new(Delivery { deliver, has_gap: false, ended: None });
+        let work = |thread: usize| {
+            let mut turn = Leaving { turn: thread as u64, reading: &reading, delivery: &delivery };
+            let mut checker = None;
+            loop {
+                let loaded = self.load(&mut checker, thread, turn.turn, limit, generator, &reading);
+                let checked = match loaded {
+                    Ok(None) => break,
+                    Ok(Some(checker)) => checker.check().map(|checked| (digest(&checked), checked)),
+                    Err(error) => Err(error),
+                };
+                if checked.is_err() {
+                    // It may have missed its turn to read.
+                    reading.end_at(turn.turn);
+                }
+                let goes_on = delivery.take(turn.turn, |delivery| delivery.accept(checked));
+                turn.turn += self.jobs.get() as u64;
+                if goes_on != Some(true) {
+                    break;
+                }
+            }
+        };
+        std::thread::scope(|scope| {
+            (1..self.jobs.get()).for_each(|thread| drop(scope.spawn(move || work(thread))));
+            work(0);
+        });
+        let Delivery { has_gap, ended, .. } = delivery.into_inner();
+        ended.unwrap_or(Ok(if has_gap { Ending::Interrupted } else { Ending::Complete }))
+    }
+
+    /// Fills a thread's checker with the batch of a turn; `None` if the events have run out.
+    fn load<'a, 'c>(
+        &'a self,
+        checker: &'c mut Option<Checker<'a>>,
+        thread: usize,
+        turn: u64,
+        limit: u64,
+        generator: Option<&Generator>,
+        reading: &Turns<(&mut Files, u64)>,
+    ) -> Result<Option<&'c mut Checker<'a>>, Error> {
+        let indices = self.indices(turn, limit);
+        if indices.is_empty() {
+            return Ok(None);
+        }
+        if self.patience.is_stopped() {
+            return Err(Error::Stopped);
+        }
+        let checker = match checker {
+            Some(checker) => checker,
+            None => checker.insert(Checker::new(self, thread, self.jobs.get())?.for_one_run()),
+        };
+        let start = Instant::now();
+        checker.begin(indices.start);
+        let read = reading.take(turn, |(files, next)| {
+            if files.inputs.is_none() && files.expected.is_none() {
+                return Ok(());
+            }
+            for other_shards in *next..indices.start {
+                files.fill(
+                    &mut checker.inputs,
+                    &mut checker.stored,
+                    other_shards..other_shards + 1,
+                )?;
+                checker.restart(indices.start);
+            }
+            *next = indices.end;
+            files.fill(&mut checker.inputs, &mut checker.stored, indices.clone())
+        });
+        let Some(()) = read.transpose()? else { return Ok(None) };
+        generator.map_or(Ok(()), |generator| generator.fill(checker, indices))?;
+        self.record("read or generate, a batch", start.elapsed());
+        Ok((checker.inputs.events() > 0).then_some(checker))
+    }
+
+    fn indices(&self, turn: u64, limit: u64) -> Range<u64> {
+        let number =
+            turn.saturating_mul(self.shard.count.into()).saturating_add(self.shard.index.into());
+        let size = self.batch.get() as u64;
+        let start = number.saturating_mul(size);
+        start..start.saturating_add(size).min(limit)
+    }
+
+    fn record(&self, step: &str, time: Duration) {
+        lock(&self.profile).record(step, time);
+    }
+
+    /// The times that the host's steps have taken.
+    pub fn profile(&self) -> Profile {
+        lock(&self.profile).clone()
+    }
+}
+
+/// Ends the turns where a thread leaves them, also by a panic, so that no other waits for ever.
+struct Leaving<'a, R, D> {
+    turn: u64,
+    reading: &'a Turns<R>,
+    delivery: &'a Turns<D>,
+}
+
+impl<R, D> Drop for Leaving<'_, R, D> {
+    fn drop(&mut self) {
+        self.reading.end_at(self.turn);
+        self.delivery.end_at(self.turn);
+    }
+}
+
+impl<F> Delivery<F> {
+    /// Takes the next batch, and says whether its thread should go on.
+    fn accept<T>(&mut self, checked: Result<(T, Checked<'_>), Error>) -> bool
+    where
+        F: FnMut(Checked<'_>, T) -> Result<ControlFlow<()>, Error>,
+    {
+        match checked {
+            _ if self.ended.is_some() => {}
+            Err(Error::Stopped) => self.has_gap = true,
+            Err(error) => self.ended = Some(Err(error)),
+            Ok((digest, checked)) if checked.timed_out() => {
+                self.ended = Some((self.deliver)(checked, digest).map(|_| Ending::Cut));
+            }
+            Ok(_) if self.has_gap => {}
+            Ok((digest, checked)) => match (self.deliver)(checked, digest) {
+                Ok(ControlFlow::Continue(())) => {}
+                ended => self.ended = Some(ended.map(|_| Ending::Cut)),
+            },
+        }
+        self.ended.is_none() && !self.has_gap
+    }
+}
+
+impl Shard {
+    /// All of a run.
+    pub const WHOLE: Self = Self { index: 0, count: 1 };
+
+    /// Which share it is, from 0.
+    pub fn index(self) -> u32 {
+        self.index
+    }
+
+    /// How many shares there are.
+    pub fn count(self) -> u32 {
+        self.count
+    }
+
+    /// How many of `events` fall to it, in batches of `batch`.
+    pub fn share(self, events: u64, batch: u64) -> u64 {
+        let cycle = batch.saturating_mul(self.count.into()).max(1);
+        events / cycle * batch
+            + (events % cycle).saturating_sub(batch.saturating_mul(self.index.into())).min(batch)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts = text
+            .split_once('/')
+            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        match parts {
+            Some((index, count)) if index < count => Ok(Self { index, count }),
+            _ => Err("write I/N, with I from 0 to N - 1"),
+        }
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}

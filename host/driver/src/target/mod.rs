@@ -1,0 +1,48 @@
+//! Anything that runs a pipeline on a batch: the model, a device, a card or a command.
+
+mod exec;
+mod inject;
+mod model;
+mod process;
+
+use lockstep_diff::Batch;
+
+pub use exec::ExecTarget;
+pub use inject::{Injection, Injector};
+pub use model::{Model, ModelTarget};
+pub use process::last_lines;
+
+use crate::{Error, Profile};
+
+/// Something that runs a pipeline.
+pub trait Target: Send + Sync {
+    /// What a summary calls it.
+    fn name(&self) -> String;
+
+    /// Opens slot `index` of the `count` that will be in use at once.
+    fn slot(&self, index: usize, count: usize) -> Result<Box<dyn Slot>, Error>;
+
+    /// The times of its steps so far.
+    fn profile(&self) -> Profile {
+        Profile::default()
+    }
+}
+
+/// One thread's share of a target, with queues and buffers of its own.
+pub trait Slot: Send {
+    /// Appends each event's outputs to `outputs`, an empty batch of the pipeline's output ports.
+    ///
+    /// A hang or a broken output is a [`Fault`](lockstep_diff::Fault) there, not an error.
+    /// `likely` serves only to split into events a stream whose lengths the target does not tell.
+    fn run(
+        &mut self,
+        inputs: &Batch,
+        likely: Option<&Batch>,
+        outputs: &mut Batch,
+    ) -> Result<(), Error>;
+
+    /// What the target printed during the last batch.
+    fn printed(&self) -> &str {
+        ""
+    }
+}
