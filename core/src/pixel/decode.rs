@@ -82,10 +82,12 @@ impl Hazards {
     }
 
     /// Each that the word has.
+    #[inline]
     pub fn iter(self) -> impl Iterator<Item = Hazard> {
         Hazard::ALL.iter().copied().filter(move |&hazard| self.has(hazard))
     }
 
+    #[inline(always)]
     fn add_if(&mut self, condition: bool, hazard: Hazard) {
         self.0 |= u8::from(condition) << hazard as u8;
     }
@@ -128,7 +130,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Decodes a word. Only [`Dialect::CmsswCpu`] looks at `starts_run`: see [`starts_run`].
-    #[inline]
+    #[inline(always)]
     pub fn decode(&self, fed: Fed, word: Hit, starts_run: bool) -> Decoded {
         let mut steps =
             Steps { decoder: self, word, address: word.address(fed), hazards: Hazards::default() };
@@ -142,7 +144,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// The output row of a decoded word.
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, decoded: &Decoded) -> Row {
         let Outcome::Digi { chip, pixel, adc } = decoded.outcome else {
             return Row { module: self.options.dialect.invalid(), ..Row::default() };
@@ -168,7 +170,7 @@ struct Steps<'a> {
 }
 
 impl Steps<'_> {
-    #[inline]
+    #[inline(always)]
     fn standalone(&mut self) -> Outcome {
         // Upstream reads the word's own slot first, even for an error word.
         self.hazards.add_if(self.decoder.cabling.get(self.address).is_none(), Hazard::OutOfTable);
@@ -186,7 +188,7 @@ impl Steps<'_> {
         self.error(kind, raw_id)
     }
 
-    #[inline]
+    #[inline(always)]
     fn cmssw_gpu(&mut self) -> Outcome {
         if let Some(kind) = self.error_type() {
             let raw_id = self.module_of(self.address.link);
@@ -206,7 +208,7 @@ impl Steps<'_> {
         self.hit()
     }
 
-    #[inline]
+    #[inline(always)]
     fn cmssw_cpu(&mut self, starts_run: bool) -> Outcome {
         let kind = self.error_type();
         if kind.is_none() && self.existing(self.address).is_some() {
@@ -225,7 +227,7 @@ impl Steps<'_> {
         self.error_if(recorded, kind, first.map_or(DetId::NONE, |chip| chip.raw_id))
     }
 
-    #[inline]
+    #[inline(always)]
     fn hit(&mut self) -> Outcome {
         let Options { dialect, quality, errors } = self.decoder.options;
         let slot = self.look_up(self.address);
@@ -246,6 +248,7 @@ impl Steps<'_> {
     }
 
     /// The type of an error word; `None` for any other word.
+    #[inline(always)]
     fn error_type(&self) -> Option<ErrorType> {
         let overflow = TbmTrailer(self.word.0).state() == TbmTrailer::OVERFLOW;
         match ErrorType::from_code(self.address.roc)? {
@@ -255,6 +258,7 @@ impl Steps<'_> {
     }
 
     /// Whether this is one of the error words that both of CMSSW's unpackers keep.
+    #[inline(always)]
     fn cmssw_records(&self, kind: ErrorType) -> bool {
         match kind {
             ErrorType::Timeout => Timeout(self.word.0).first() == 1,
@@ -264,6 +268,7 @@ impl Steps<'_> {
     }
 
     /// Whether the link's first slot is listed under another address. Upstream exempts slot 1.
+    #[inline(always)]
     fn link_disagrees_with_map(&self) -> bool {
         let first = self.address.first_roc();
         let listed = self.decoder.cabling.get(first).filter(|slot| slot.listed() == 1);
@@ -271,6 +276,7 @@ impl Steps<'_> {
     }
 
     /// The slot that upstream's unchecked look-up reads.
+    #[inline(always)]
     fn look_up(&mut self, address: Address) -> Slot {
         let slot = self.decoder.cabling.get(address);
         self.hazards.add_if(slot.is_none(), Hazard::OutOfTable);
@@ -279,6 +285,7 @@ impl Steps<'_> {
     }
 
     /// The module on a link of the word's FED, by the unchecked look-up.
+    #[inline(always)]
     fn module_of(&mut self, link: u8) -> DetId {
         let first = self.look_up(Address { link, ..self.address.first_roc() });
         Some(self.chip(first))
@@ -287,25 +294,30 @@ impl Steps<'_> {
     }
 
     /// The ROC at an address, by the legacy unpacker's checked look-up.
+    #[inline(always)]
     fn existing(&self, address: Address) -> Option<Chip> {
         let slot = self.decoder.cabling.get(address)?;
         let chip = self.chip(slot);
         (address.is_legal() && slot.listed() == 1 && self.has_module(&chip)).then_some(chip)
     }
 
+    #[inline(always)]
     fn chip(&self, slot: Slot) -> Chip {
         slot.chip(self.decoder.options.dialect)
     }
 
+    #[inline(always)]
     fn has_module(&self, chip: &Chip) -> bool {
         chip.raw_id.0 != self.decoder.options.dialect.invalid().into()
     }
 
+    #[inline(always)]
     fn error(&self, kind: ErrorType, raw_id: DetId) -> Outcome {
         Outcome::Error(ErrorRecord::new(raw_id, self.word, kind, self.address.fed))
     }
 
     /// A record, if the dialect keeps this one and errors are switched on.
+    #[inline(always)]
     fn error_if(&self, kept: bool, kind: ErrorType, raw_id: DetId) -> Outcome {
         if kept && self.decoder.options.errors {
             self.error(kind, raw_id)

@@ -18,6 +18,7 @@ macro_rules! error_types {
 
         impl ErrorType {
             /// The type of this number, if it is 25 to 40.
+            #[inline]
             pub const fn from_code(code: u8) -> Option<Self> {
                 match code {
                     $($code => Some(Self::$name),)+

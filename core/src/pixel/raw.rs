@@ -124,6 +124,7 @@ impl Hit {
 
 impl Timeout {
     /// The link by the old numbering, which the standalone programs still use, if it is 1 to 36.
+    #[inline]
     pub fn old_channel(self) -> Option<u8> {
         let flagged = (1..=5).filter(|channel| self.channels() >> (channel - 1) & 1 == 1);
         let channel = 9 * (self.block() / 2) + 4 * (self.block() % 2) + flagged.sum::<u8>();

@@ -1,0 +1,195 @@
+//! Single words of every kind, with their fields drawn evenly or at their limits.
+
+use lockstep_core::pixel::{
+    Address, Decoder, DetId, ErrorType, ErrorWord, Fed, Hazards, Hit, Layer1Hit, Pixel, Slot,
+    TbmTrailer, Timeout,
+};
+use lockstep_core::{Field, Word};
+
+use super::Generator;
+use crate::Rng;
+
+/// A kind of word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A clean hit with every field even: finds faults that need particular values.
+    Even,
+    /// A clean hit whose fields favour their limits.
+    Limits,
+    /// A hit with its row or column at, just past or far past a limit.
+    OffRoc,
+    /// A FED's error word.
+    Error,
+    /// A hit whose link or ROC may not exist.
+    Stray,
+    /// Any bits.
+    Noise,
+    /// Zero.
+    Padding,
+}
+
+/// What words are drawn from.
+pub struct Source<'a> {
+    pub index: &'a Generator,
+    pub decoder: &'a Decoder<'a>,
+    pub rng: Rng,
+}
+
+impl Source<'_> {
+    fn is_layer1(&self, address: Address) -> bool {
+        self.decoder.cabling.get(address).is_some_and(|slot| DetId(slot.raw_id()).is_layer1())
+    }
+
+    /// The hazards of a word under the decoder's options.
+    pub fn hazards(&self, fed: Fed, word: Hit) -> Hazards {
+        self.decoder.decode(fed, word, true).hazards
+    }
+
+    /// An address that suits a kind of word, anywhere in the detector.
+    pub fn anywhere(&mut self, kind: Kind) -> Address {
+        let (index, rng) = (self.index, &mut self.rng);
+        let even = index.connected[rng.below(index.count as u32) as usize].address;
+        match rng.below(8) {
+            _ if kind == Kind::Even => even,
+            // The limits of x and y lie on the ROCs at a module's corners.
+            0..=3 => {
+                let module = if rng.one_in(3) {
+                    self.module_at_limit()
+                } else {
+                    self.rng.between(0, index.last_module)
+                };
+                let any_roc = self.rng.below(16);
+                let roc = self.rng.pick([0, 7, 8, 15, any_roc, any_roc]);
+                index.connected[usize::from(index.by_module[module as usize][roc as usize])].address
+            }
+            4 => self.in_fed(even.fed, kind),
+            5 => {
+                let fed = Fed(rng.near_limits(0, u32::from(Fed::COUNT) - 1) as u8);
+                self.in_fed(fed, kind)
+            }
+            6 if kind == Kind::Stray => {
+                let fed = Fed(rng.near_limits(u32::from(Fed::COUNT) - 1, u8::MAX.into()) as u8);
+                self.in_fed(fed, kind)
+            }
+            _ => even,
+        }
+    }
+
+    /// An address of one FED that suits a kind of word.
+    pub fn in_fed(&mut self, fed: Fed, kind: Kind) -> Address {
+        let mut address = Address { fed, link: 1, roc: 1 };
+        for _ in 0..8 {
+            let [link, roc] = [Address::LINKS, Address::ROCS].map(|last| match kind {
+                Kind::Even => self.rng.between(1, last.into()) as u8,
+                _ => self.rng.near_limits(1, last.into()) as u8,
+            });
+            address = Address { fed, link, roc };
+            if kind == Kind::Stray
+                || self.decoder.cabling.get(address).is_some_and(Slot::is_connected)
+            {
+                break;
+            }
+        }
+        address
+    }
+
+    /// A word of this kind, from this address or near it.
+    pub fn word(&mut self, kind: Kind, address: Address) -> Hit {
+        let layer1 = self.is_layer1(address);
+        match kind {
+            Kind::Even => {
+                let pixel =
+                    Pixel { row: self.rng.below(Pixel::ROWS), col: self.rng.below(Pixel::COLS) };
+                Hit::emit(address, layer1, pixel, self.rng.bits() as u8)
+            }
+            Kind::Limits => self.hit_at_limits(address),
+            Kind::OffRoc => {
+                let fields = match layer1 {
+                    true => {
+                        [(Layer1Hit::ROW, 0, Pixel::ROWS - 1), (Layer1Hit::COL, 0, Pixel::COLS - 1)]
+                    }
+                    false => {
+                        [(Hit::PXID, 2, 2 * Pixel::ROWS + 1), (Hit::DCOL, 0, Pixel::COLS / 2 - 1)]
+                    }
+                };
+                let word = self.hit_at_limits(address);
+                self.push_past_limits(word, fields)
+            }
+            Kind::Error => self.error_word(address.link),
+            Kind::Stray => {
+                let fields =
+                    [(Hit::LINK, 1, Address::LINKS.into()), (Hit::ROC, 1, Address::ROCS.into())];
+                let kind = self.rng.pick([Kind::Limits, Kind::Limits, Kind::OffRoc, Kind::Error]);
+                let word = self.word(kind, address);
+                if self.rng.one_in(4) { word } else { self.push_past_limits(word, fields) }
+            }
+            Kind::Noise if self.rng.one_in(2) => Hit(self.rng.bits() as u32),
+            Kind::Noise => Hit::LAYOUT.fields.iter().fold(Hit::PADDING, |word, &field| {
+                word.wrapping(field, self.bit_pattern(field).into())
+            }),
+            Kind::Padding => Hit::PADDING,
+        }
+    }
+
+    fn hit_at_limits(&mut self, address: Address) -> Hit {
+        let [row, col] = [Pixel::ROWS, Pixel::COLS].map(|count| self.rng.near_limits(0, count - 1));
+        Hit::emit(
+            address,
+            self.is_layer1(address),
+            Pixel { row, col },
+            self.bit_pattern(Hit::ADC) as u8,
+        )
+    }
+
+    /// Moves one or both fields, each given with its legal range, to a limit or beyond it.
+    fn push_past_limits(&mut self, mut word: Hit, fields: [(Field<'_>, u32, u32); 2]) -> Hit {
+        let moved = self.rng.pick([0, 0, 1, 1, 2]);
+        for &(field, low, high) in fields.get(moved..=moved).unwrap_or(&fields) {
+            let beyond = self.rng.near_limits(high + 1, field.mask() as u32);
+            let below = if low == 0 { beyond } else { self.rng.below(low) };
+            let at_limit = self.rng.pick([low, high]);
+            word = word
+                .wrapping(field, self.rng.pick([high + 1, beyond, beyond, below, at_limit]).into());
+        }
+        word
+    }
+
+    fn error_word(&mut self, link: u8) -> Hit {
+        use ErrorType as E;
+        // Half are of the two codes whose payload matters.
+        let with_payload = self.rng.pick([E::Timeout, E::TbmTrailer]);
+        let any = self.rng.pick([E::DeadLink, E::Gap, E::Dummy, E::FifoNearlyFull, E::EventNumber]);
+        let code = self.rng.pick([with_payload, any]);
+        let word = Hit(self.bit_pattern(ErrorWord::PAYLOAD))
+            .wrapping(ErrorWord::LINK, link.into())
+            .wrapping(ErrorWord::CODE, code as i64);
+        let fields: &[Field<'_>] = match code {
+            E::Timeout => &[Timeout::FIRST, Timeout::BLOCK, Timeout::CHANNELS],
+            E::TbmTrailer => &[TbmTrailer::STATE, TbmTrailer::STATUS],
+            _ => &[],
+        };
+        fields
+            .iter()
+            .fold(word, |word, &field| word.wrapping(field, self.bit_pattern(field).into()))
+    }
+
+    /// A field's value: even, at a limit, or beside a power of two, where carries and signs turn.
+    fn bit_pattern(&mut self, field: Field<'_>) -> u32 {
+        if self.rng.one_in(5) {
+            (1 << self.rng.below(field.width)) - self.rng.below(2)
+        } else {
+            self.rng.near_limits(0, field.mask() as u32)
+        }
+    }
+
+    /// A module of layer 1, or one whose number is at a limit.
+    fn module_at_limit(&mut self) -> u32 {
+        let last = self.index.last_module;
+        match self.rng.below(4) {
+            // The first 96 are layer 1, which has its own layout and is otherwise rare.
+            0 | 1 => self.rng.near_limits(0, last.min(95)),
+            2 => self.bit_pattern(Slot::MODULE).min(last),
+            _ => self.rng.near_limits(0, last),
+        }
+    }
+}
