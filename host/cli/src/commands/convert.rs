@@ -1,11 +1,84 @@
 //! `lockstep convert`.
 
-use super::Status;
+use std::fs;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 
-/// convert
+use anyhow::{Context, Result, ensure};
+use lockstep_diff::files::{self, Conversion, FileFormat};
+
+use super::{Status, reading};
+use crate::report::{printable, write_whole};
+
+/// Writes a vector file in another format, or prints its valid words as plain hex
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  lockstep convert capture.txt.gz - --link 17
+  lockstep convert words.hex stimulus.txt --to emp-v2")]
+pub struct Args {
+    /// The file to read
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// The file to write, compressed if it ends in .gz or .xz; - for standard output
+    #[arg(value_name = "OUT")]
+    output: PathBuf,
+    /// The format to write: memh, memb, atlas-text, atlas-binary, emp-v1, emp-v2, apx or coe
+    ///
+    /// Without it, the name of OUT decides: .hex and .memh are memh, as is standard output;
+    /// .memb and .mif are memb; .bin is atlas-binary; .coe is coe.
+    #[arg(long, value_name = "NAME")]
+    to: Option<FileFormat>,
+    #[command(flatten)]
+    reading: reading::Flags,
+}
 
-pub fn run(_: Args) -> anyhow::Result<Status> {
-    anyhow::bail!("convert does nothing")
+pub fn run(args: Args) -> Result<Status> {
+    let prints = args.output == Path::new("-");
+    let format =
+        args.to.or(FileFormat::of_name(&args.output)).or(prints.then_some(FileFormat::Memh));
+    let format = format.with_context(|| {
+        format!("the name {} does not say which format to write: pass --to", args.output.display())
+    })?;
+    let options = args.reading.options();
+    let file = files::read(&args.input, &options)?;
+    let mut conversion = Conversion::new(&file, format)?;
+    conversion.byte_order = options.byte_order.unwrap_or(conversion.byte_order);
+    conversion.sideband = options.sideband;
+
+    let mut notes = file.notes.clone();
+    if file.word_count() == 0 {
+        notes.push(format!("{}: it has no valid word", file.path.display()));
+    } else if !file.width_is_stated
+        && (format == FileFormat::Memb || file.format == FileFormat::Coe)
+    {
+        notes.push(format!("the longest word has {} bits; pass --width for more", file.width()));
+    }
+    let losses = if prints && args.to.is_none() { Vec::new() } else { conversion.losses() };
+    if !losses.is_empty() {
+        notes.push(format!("{format} cannot hold {}", losses.join("; ")));
+    }
+
+    if prints {
+        let mut stdout = BufWriter::new(io::stdout().lock());
+        conversion.write(&mut stdout)?;
+        stdout.flush()?;
+    } else {
+        save(&conversion.to_bytes(&args.output)?, &args)?;
+    }
+    for note in notes {
+        writeln!(io::stderr(), "warning: {}", printable(&note))?;
+    }
+    Ok(Status::Success)
+}
+
+fn save(bytes: &[u8], Args { input, output, .. }: &Args) -> Result<()> {
+    // A link is followed, and a device or a pipe is written to: neither is replaced.
+    let target = output.canonicalize().unwrap_or_else(|_| output.clone());
+    let is_input = input.canonicalize().is_ok_and(|input| input == target);
+    ensure!(!is_input, "{} would replace the file that it is made from", output.display());
+    if output.exists() && !output.is_file() {
+        return fs::write(output, bytes)
+            .with_context(|| format!("cannot write {}", output.display()));
+    }
+    write_whole(&target, bytes)
 }

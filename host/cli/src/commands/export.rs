@@ -1,11 +1,46 @@
 //! `lockstep export`.
 
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
 use super::Status;
+use crate::export::{Language, render};
+use crate::pipelines::{BUILT_IN, user};
 
-/// export
+/// Prints layouts as a header, a package or tables
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  lockstep export --lang sv pixel > pixel_layouts.sv")]
+pub struct Args {
+    /// The language to write
+    #[arg(long, value_name = "LANGUAGE")]
+    lang: Language,
+    /// A layout, a pipeline, PIPELINE:PORT, or a layout or pipeline file [default: all built-in layouts]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// The name of the package or include guard [default: the first NAME, with _layouts]
+    #[arg(long, value_name = "NAME")]
+    package: Option<String>,
+}
 
-pub fn run(_: Args) -> anyhow::Result<Status> {
-    anyhow::bail!("export does nothing")
+pub fn run(mut args: Args) -> Result<Status> {
+    let first = args.names.first().and_then(|name| Path::new(name).file_stem()?.to_str());
+    let package =
+        args.package.unwrap_or_else(|| format!("{}_layouts", first.unwrap_or("lockstep")));
+    if args.names.is_empty() {
+        args.names.extend(BUILT_IN.iter().map(|pipeline| pipeline.name.to_owned()));
+    }
+    let mut layouts = Vec::new();
+    for name in &args.names {
+        let named = user::layouts(name)?;
+        ensure!(!named.is_empty(), "{name} has no layout");
+        for layout in named {
+            if !layouts.contains(&layout) {
+                layouts.push(layout);
+            }
+        }
+    }
+    io::stdout().write_all(render(args.lang, &package, &layouts)?.as_bytes())?;
+    Ok(Status::Success)
 }

@@ -1,11 +1,64 @@
 //! `lockstep pack`.
 
-use super::Status;
+use std::io::{self, Write};
 
-/// pack
+use anyhow::{Context, Result, bail, ensure};
+use lockstep_diff::{Format, Words, files};
+
+use super::{Status, reading};
+
+/// Packs raw integers into the fields of a word, and prints it in hex
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  lockstep pack EVT_HDR_w1 flag=0xab l0id=1")]
+pub struct Args {
+    /// A built-in layout, PIPELINE:PORT, a layout file, or FILE:NAME
+    layout: String,
+    /// An integer in decimal, 0x hex or 0b binary. A field left out is 0
+    #[arg(value_name = "FIELD=VALUE")]
+    fields: Vec<String>,
+    /// Print the word as JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_: Args) -> anyhow::Result<Status> {
-    anyhow::bail!("pack does nothing")
+pub fn run(args: Args) -> Result<Status> {
+    let Format::Layout(layout) = reading::layout(&args.layout)?.format else {
+        bail!(
+            "{} is not one layout; `lockstep export --lang md {0}` shows those it has",
+            args.layout
+        );
+    };
+    let mut words = Words::new(layout.width);
+    let word = words.grow::<u8>(1);
+    let mut given = Vec::new();
+    for pair in &args.fields {
+        let (name, value) =
+            pair.rsplit_once('=').with_context(|| format!("{pair:?}: write FIELD=VALUE"))?;
+        let field = layout.field(name).with_context(|| {
+            let names: Vec<_> = layout.fields.iter().map(|field| field.name).collect();
+            format!("{} has no field {name:?}; it has {}", layout.name, names.join(", "))
+        })?;
+        ensure!(!given.contains(&name), "the field {name} is given twice");
+        given.push(name);
+        let value =
+            integer(value).with_context(|| format!("{name}: {value:?} is not an integer"))?;
+        field.set_bits(word, field.encode(value)?);
+    }
+    let mut text = files::hex(words.view(), 0);
+    if args.json {
+        text = serde_json::json!({ "layout": layout.name, "word": text }).to_string();
+    }
+    writeln!(io::stdout(), "{text}")?;
+    Ok(Status::Success)
+}
+
+fn integer(text: &str) -> Option<i128> {
+    let text = text.to_ascii_lowercase().replace('_', "");
+    let (sign, text) = text.strip_prefix('-').map_or((1, &*text), |rest| (-1, rest));
+    let magnitude = match text.split_at_checked(2) {
+        Some(("0x", digits)) => u128::from_str_radix(digits, 16),
+        Some(("0b", digits)) => u128::from_str_radix(digits, 2),
+        _ => text.parse(),
+    };
+    Some(sign * i128::try_from(magnitude.ok()?).ok()?)
 }

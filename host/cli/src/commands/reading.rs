@@ -1,10 +1,10 @@
 //! Flags that say how to read a file, and which layout its words have.
 
-use anyhow::Result;
-use lockstep_diff::Port;
 use lockstep_diff::files::{
     ByteOrder, FileFormat, FixedPoint, MAX_WIDTH, Radix, ReadOptions, Sideband,
 };
+
+pub use crate::pipelines::user::layout;
 
 /// How to read a file that does not say.
 #[derive(Clone, clap::Args)]
@@ -60,14 +60,5 @@ impl Flags {
         options.sideband = self.sideband.unwrap_or_default();
         options.byte_order = self.byte_order;
         options
-    }
-}
-
-/// What `--layout` names, as a port that has its format and its rule of comparison.
-pub fn layout(name: &str) -> Result<Port> {
-    let mut layouts = crate::pipelines::BUILT_IN.iter().flat_map(|pipeline| pipeline.layouts);
-    match layouts.find(|layout| layout.name == name) {
-        Some(layout) => Ok(Port::new(name, lockstep_diff::Format::Layout(*layout))),
-        None => anyhow::bail!("no layout is called {name:?}"),
     }
 }

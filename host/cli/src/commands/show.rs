@@ -1,11 +1,240 @@
 //! `lockstep show`.
 
-use super::Status;
+use std::io::{self, BufWriter, Write};
+use std::ops::Range;
+use std::path::Path;
 
-/// show
+use anyhow::{Context, Result, anyhow};
+use lockstep_core::{Field, Layout};
+use lockstep_diff::files::{self, Boundaries, Link, Place, ReadOptions, VectorFile};
+use lockstep_diff::{Format, Framing, Part, Port, WordSlice, Words};
+use serde::Serialize;
+
+use super::{Status, reading};
+use crate::report::printable;
+
+/// Decodes words into their fields
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  lockstep show ab00000000010000 --layout EVT_HDR_w1
+  lockstep show tracks.txt --layout f150:tracks")]
+pub struct Args {
+    /// Vector files, or words in hex
+    #[arg(required = true, value_name = "FILE|WORD")]
+    inputs: Vec<String>,
+    /// A built-in layout, PIPELINE:PORT, a layout file, or FILE:NAME
+    #[arg(long, value_name = "NAME")]
+    layout: Option<String>,
+    /// Print the words as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    reading: reading::Flags,
+}
 
-pub fn run(_: Args) -> anyhow::Result<Status> {
-    anyhow::bail!("show does nothing")
+/// Which event some words belong to. Words from the command line belong to none.
+#[derive(Clone, Copy, Default, Serialize)]
+struct Whence<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    link: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    event: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct Decoded<'a> {
+    #[serde(flatten)]
+    whence: Whence<'a>,
+    index: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<u64>,
+    word: String,
+    fields: Vec<Value>,
+}
+
+#[derive(Serialize)]
+struct Value {
+    layout: &'static str,
+    name: &'static str,
+    /// `None` if it has an unknown bit.
+    value: Option<i128>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    real: Option<f64>,
+}
+
+struct Printer<W> {
+    output: W,
+    json: bool,
+    words: u64,
+}
+
+pub fn run(args: Args) -> Result<Status> {
+    let port = args.layout.as_deref().map(reading::layout).transpose()?;
+    let mut options = args.reading.options();
+    options.width = port.as_ref().map(Port::width).or(options.width);
+    let format = port.map(|port| port.format);
+    let output = BufWriter::new(io::stdout().lock());
+    let mut printer = Printer { output, json: args.json, words: 0 };
+
+    if args.inputs.iter().all(|input| is_word(input)) {
+        let format = format.context("pass --layout, to say which fields a word has")?;
+        let words = parse_words(&args.inputs, &options)?;
+        printer.event(Whence::default(), words.view(), Some(&format), |_| Place::default())?;
+    } else {
+        let read = |input: &String| files::read(Path::new(input), &options);
+        let files = args.inputs.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        for (name, file) in args.inputs.iter().zip(&files) {
+            file.notes.iter().try_for_each(|note| warn(note))?;
+            let format = format.clone().or(file.layout.map(Format::Layout));
+            printer.file(name, file, format.as_ref())?;
+        }
+    }
+    printer.finish()?;
+    Ok(Status::Success)
+}
+
+fn is_word(input: &str) -> bool {
+    input.chars().all(|c| c.is_ascii_hexdigit() || "_xXzZ".contains(c))
+        && !Path::new(input).is_file()
+}
+
+fn parse_words(inputs: &[String], options: &ReadOptions) -> Result<Words> {
+    let mut words = Words::new(options.width.unwrap_or(64));
+    for input in inputs {
+        let word =
+            files::parse_hex(input, words.width()).map_err(|cause| anyhow!("{input}: {cause}"))?;
+        words.append(word.view());
+    }
+    Ok(words)
+}
+
+fn warn(message: &str) -> io::Result<()> {
+    writeln!(io::stderr(), "warning: {}", printable(message))
+}
+
+/// A link's events: those of a grammar if there is one, and else the file's own.
+fn events(link: &Link, format: Option<&Format>) -> Vec<Range<usize>> {
+    match format {
+        Some(Format::Grammar(grammar)) => files::split(link.words.view(), &**grammar),
+        _ => link.events().collect(),
+    }
+}
+
+impl<W: Write> Printer<W> {
+    fn file(&mut self, name: &str, file: &VectorFile, format: Option<&Format>) -> Result<()> {
+        if !self.json {
+            let (words, width) = (file.word_count(), file.width());
+            writeln!(self.output, "{}: {}, {words} x {width} bits", printable(name), file.format)?;
+        }
+        let has_events =
+            file.boundaries != Boundaries::None || matches!(format, Some(Format::Grammar(_)));
+        for link in &file.links {
+            for (event, range) in (file.first_event..).zip(events(link, format)) {
+                let whence = Whence {
+                    file: Some(name),
+                    link: link.number,
+                    event: has_events.then_some(event),
+                };
+                let place = |index| link.place(range.start + index);
+                self.event(whence, link.words.view().slice(range.clone()), format, place)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn event(
+        &mut self,
+        whence: Whence<'_>,
+        words: WordSlice<'_>,
+        format: Option<&Format>,
+        place: impl Fn(usize) -> Place,
+    ) -> Result<()> {
+        let link = whence.link.map(|link| format!("link {link}"));
+        let event = whence.event.map(|event| format!("event {event}"));
+        let heading = link.into_iter().chain(event).collect::<Vec<_>>().join(", ");
+        if !self.json && !heading.is_empty() {
+            writeln!(self.output, "\n{heading}{}", if words.is_empty() { ": empty" } else { "" })?;
+        }
+        let mut records = records(words, format, &heading)?.into_iter().peekable();
+        for index in 0..words.len() {
+            let mut parts: Vec<_> =
+                std::iter::from_fn(|| records.next_if(|part| part.index == index)).collect();
+            if let Some(&Format::Layout(layout)) = format {
+                parts.push(Part { index, lsb: 0, layout, place: String::new() });
+            }
+            let word = words.slice(index..index + 1);
+            if self.json {
+                let fields = parts.iter().flat_map(|part| values(part, word)).collect();
+                let (line, word) = (place(index).line, files::hex(word, 0));
+                write!(self.output, "{}", if self.words == 0 { "{\"words\": [\n" } else { ",\n" })?;
+                let decoded =
+                    serde_json::to_string(&Decoded { whence, index, line, word, fields })?;
+                self.output.write_all(decoded.as_bytes())?;
+            } else {
+                let number = whence.file.map(|_| format!("{index:>6}  ")).unwrap_or_default();
+                write!(self.output, "{number}{}", files::hex(word, 0))?;
+                for part in &parts {
+                    write!(self.output, "  {}", describe(part, word))?;
+                }
+                match place(index).to_string() {
+                    place if place.is_empty() => writeln!(self.output)?,
+                    place => writeln!(self.output, "  [{place}]")?,
+                }
+            }
+            self.words += 1;
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> io::Result<()> {
+        match (self.json, self.words) {
+            (false, _) => {}
+            (true, 0) => writeln!(self.output, "{{\"words\": []}}")?,
+            (true, _) => writeln!(self.output, "\n]}}")?,
+        }
+        self.output.flush()
+    }
+}
+
+/// The parts that a grammar finds in an event, after a warning if the event breaks it.
+fn records(words: WordSlice<'_>, format: Option<&Format>, heading: &str) -> io::Result<Vec<Part>> {
+    let Some(Format::Grammar(grammar)) = format else { return Ok(Vec::new()) };
+    let event = if heading.is_empty() { "the event" } else { heading };
+    match grammar.frame(words) {
+        Framing::Complete(_) => {}
+        Framing::Incomplete => warn(&format!("{event} has no end"))?,
+        Framing::Broken { index, cause } => {
+            warn(&format!("{event} breaks at word {index}: {cause}"))?
+        }
+    }
+    Ok(grammar.parts(words, &(0..words.len()).collect::<Vec<_>>()))
+}
+
+/// A part's fields where they lie in the word, each with its bits unless some are unknown.
+fn fields(part: &Part, word: WordSlice<'_>) -> impl Iterator<Item = (Field<'static>, Option<u64>)> {
+    part.layout.fields.iter().map(move |&(mut field)| {
+        field.lsb += part.lsb;
+        let is_known = word.unknown(0).is_none_or(|mask| field.bits(mask) == 0);
+        (field, is_known.then(|| field.bits(word.bytes())))
+    })
+}
+
+fn values(part: &Part, word: WordSlice<'_>) -> impl Iterator<Item = Value> {
+    fields(part, word).map(|(field, bits)| Value {
+        layout: part.layout.name,
+        name: field.name,
+        value: bits.map(|bits| field.raw(bits)),
+        real: bits.and_then(|bits| field.real(bits)),
+    })
+}
+
+fn describe(part: &Part, word: WordSlice<'_>) -> String {
+    let shown = fields(part, word).map(|(field, bits)| match bits {
+        Some(_) => Layout::new("", word.width(), &[field]).display(word.bytes()).to_string(),
+        None => format!("{}=x", field.name),
+    });
+    let name = (!part.place.is_empty()).then(|| format!("{}:", part.layout.name));
+    name.into_iter().chain(shown).collect::<Vec<_>>().join(" ")
 }

@@ -1,1 +1,60 @@
-//! Layouts as headers, packages and tables.
+//! Layouts as source code and as tables. Each language has a template, and a list of reserved words.
+
+mod identifiers;
+mod view;
+
+use anyhow::Result;
+use lockstep_core::Layout;
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior};
+
+/// A language that layouts are exported to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Language {
+    /// A header for C, C++ and HLS
+    C,
+    /// A SystemVerilog package
+    Sv,
+    /// A VHDL package
+    Vhdl,
+    /// A Python module
+    Python,
+    /// Markdown tables
+    Md,
+}
+
+impl Language {
+    fn template(self) -> &'static str {
+        match self {
+            Self::C => include_str!("templates/c.jinja"),
+            Self::Sv => include_str!("templates/sv.jinja"),
+            Self::Vhdl => include_str!("templates/vhdl.jinja"),
+            Self::Python => include_str!("templates/python.jinja"),
+            Self::Md => include_str!("templates/md.jinja"),
+        }
+    }
+
+    /// The words that cannot name a member: keywords, and what the template's own code uses.
+    fn reserved(self) -> &'static str {
+        match self {
+            Self::C => include_str!("reserved/c.txt"),
+            Self::Sv => include_str!("reserved/sv.txt"),
+            Self::Vhdl => include_str!("reserved/vhdl.txt"),
+            Self::Python => include_str!("reserved/python.txt"),
+            Self::Md => "",
+        }
+    }
+}
+
+/// The text of a file that declares `layouts`, in a package of this name where the language has them.
+pub fn render(language: Language, package: &str, layouts: &[Layout<'_>]) -> Result<String> {
+    let mut syntax = SyntaxConfig::builder();
+    syntax.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true);
+    let mut environment = Environment::new();
+    environment.set_syntax(syntax.build()?);
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.add_filter("hex", |number: u64| format!("{number:#x}"));
+    let package = view::Package::new(language, package, layouts);
+    Ok(environment.render_str(language.template(), Serde(&package))?)
+}

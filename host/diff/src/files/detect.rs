@@ -124,16 +124,16 @@ fn guess_list(words: &[&str], source: &Source, options: &ReadOptions) -> Guess {
         && !words.iter().all(|word| strip_prefix(word).is_some());
     let length = |word: &&str| word.bytes().filter(|&digit| digit != b'_').count() as u32;
     let digits = words.iter().map(length).max().unwrap_or(0);
-    let extension = source.path.extension().unwrap_or_default().to_ascii_lowercase();
+    let named = FileFormat::of_name(&source.path);
     let is_binary = match (options.radix, options.width) {
         (Some(radix), _) => radix == Radix::Binary && may_be_binary,
         _ if are_decimal(words) => return Guess::Plain(FileFormat::DecimalRows),
         _ if !may_be_binary => false,
         (_, Some(width)) if digits == width => true,
         _ if words.iter().any(|word| word.contains(['L', 'H'])) => true,
-        _ if extension == "mif" || extension == "memb" => true,
+        _ if named == Some(FileFormat::Memb) => true,
         (_, Some(_)) => false,
-        _ if extension == "hex" || extension == "memh" => false,
+        _ if named == Some(FileFormat::Memh) => false,
         _ if words.iter().all(|word| word.trim_start_matches(['0', '_']).len() <= 1) => false,
         _ if words.iter().all(|word| !word.contains('1')) => false,
         _ => return Guess::HexOrBinary { digits },

@@ -194,7 +194,7 @@ impl Link {
 
     /// Extends every word with zeros.
     pub(super) fn widen(&mut self, width: u32) {
-        if width <= self.words.width() {
+        if width <= self.words.width() || self.words.relabel(width) {
             return;
         }
         let narrow = std::mem::replace(&mut self.words, Words::new(width));

@@ -1,6 +1,10 @@
 //! Writes words in another format, and says what that format cannot hold.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use flate2::bufread::GzEncoder;
+use liblzma::bufread::XzEncoder;
 
 use super::frames::Schedule;
 use super::{apx, atlas, coe, emp, memory};
@@ -32,6 +36,18 @@ impl FileFormat {
         Self::Coe,
     ];
 
+    /// The format that a file's name calls for, looking past `.gz` and `.xz`.
+    pub fn of_name(path: &Path) -> Option<Self> {
+        match extension(path).as_str() {
+            "gz" | "xz" => Self::of_name(&path.with_extension("")),
+            "hex" | "memh" => Some(Self::Memh),
+            "memb" | "mif" => Some(Self::Memb),
+            "bin" => Some(Self::AtlasBinary),
+            "coe" => Some(Self::Coe),
+            _ => None,
+        }
+    }
+
     fn has_links(self) -> bool {
         matches!(self, Self::EmpV1 | Self::EmpV2 | Self::Apx)
     }
@@ -39,6 +55,10 @@ impl FileFormat {
     fn has_64_bit_words(self) -> bool {
         self.has_links() || matches!(self, Self::AtlasText | Self::AtlasBinary)
     }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
 impl<'a> Conversion<'a> {
@@ -134,6 +154,19 @@ impl<'a> Conversion<'a> {
             }
             _ => runs.try_for_each(|words| write_hex(output, words)),
         }
+    }
+
+    /// The file's bytes, compressed if its name ends in `.gz` or `.xz`.
+    pub fn to_bytes(&self, name: &Path) -> io::Result<Vec<u8>> {
+        let mut plain = Vec::new();
+        self.write(&mut plain)?;
+        let mut packed = Vec::new();
+        match extension(name).as_str() {
+            "gz" => GzEncoder::new(&plain[..], Default::default()).read_to_end(&mut packed)?,
+            "xz" => XzEncoder::new(&plain[..], 1).read_to_end(&mut packed)?,
+            _ => return Ok(plain),
+        };
+        Ok(packed)
     }
 
     /// Every word in the file's order, in as few pieces as that allows.

@@ -1,0 +1,144 @@
+//! A user's TOML file, kept with its text so that an error can name its line.
+
+use std::fmt::{self, Display};
+use std::fs::File;
+use std::io::Read;
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Error, Result, anyhow, ensure};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, DeserializeOwned, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+
+use crate::report::printable;
+
+/// The version of layout and pipeline files that this program reads and writes.
+pub const FORMAT_VERSION: i64 = 1;
+
+const MAX_BYTES: u64 = 4 << 20;
+
+pub struct Document {
+    path: PathBuf,
+    text: String,
+}
+
+impl Document {
+    /// Reads a file, and refuses it unless its format version is ours.
+    pub fn read(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: Option<Spanned<i64>>,
+        }
+
+        let mut text = String::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text))
+            .with_context(|| format!("cannot read {}", path.display()))?;
+        let is_short = text.len() as u64 <= MAX_BYTES;
+        ensure!(is_short, "{}: it is over the limit of {} MiB", path.display(), MAX_BYTES >> 20);
+        let document = Self { path: path.to_owned(), text };
+        match document.parse::<Versioned>()?.format {
+            Some(version) if *version.get_ref() == FORMAT_VERSION => Ok(document),
+            Some(version) => Err(document.error(
+                &version,
+                format!(
+                    "this is format {version}, and this Lockstep reads format {FORMAT_VERSION}"
+                ),
+            )),
+            None => {
+                Err(document.error_at(0, format!("begin the file with: format = {FORMAT_VERSION}")))
+            }
+        }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.text).map_err(|error| {
+            self.error_at(error.span().map_or(0, |span| span.start), error.message())
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// A file that the document names, which lies relative to the document's folder.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.path.with_file_name("").join(name)
+    }
+
+    /// An error in the line of `item`.
+    pub fn error<T>(&self, item: &Spanned<T>, cause: impl Display) -> Error {
+        self.error_at(item.span().start, cause)
+    }
+
+    /// An error in the line that holds a byte.
+    pub fn error_at(&self, offset: usize, cause: impl Display) -> Error {
+        let line = self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+        anyhow!("{}:{line}: {}", self.path.display(), printable(&format!("{cause:#}")))
+    }
+}
+
+/// A table's entries in the file's order.
+pub struct Entries<T>(pub Vec<(Spanned<String>, T)>);
+
+impl<T> Default for Entries<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Entries<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let table = std::collections::BTreeMap::<Spanned<String>, T>::deserialize(deserializer)?;
+        let mut entries: Vec<_> = table.into_iter().collect();
+        entries.sort_by_key(|(name, _)| name.span().start);
+        Ok(Self(entries))
+    }
+}
+
+/// A string or an integer, as text.
+pub struct Scalar(pub String);
+
+/// A table that may be written as just its main value.
+pub struct Short<T>(pub T);
+
+/// What a [`Scalar`] or a [`Short`] is written as. Unlike an untagged enum, it keeps a table's errors.
+struct ScalarOr<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de> + From<Scalar>> Visitor<'de> for ScalarOr<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string, an integer or a table")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        Ok(Scalar(text.to_owned()).into())
+    }
+
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<T, E> {
+        Ok(Scalar(number.to_string()).into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<T, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(table))
+    }
+}
+
+impl<'de, T: Deserialize<'de> + From<Scalar>> Deserialize<'de> for Short<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ScalarOr(PhantomData)).map(Self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Scalar {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match toml::Value::deserialize(deserializer)? {
+            toml::Value::String(text) => Ok(Self(text)),
+            toml::Value::Integer(number) => Ok(Self(number.to_string())),
+            other => Err(de::Error::custom(format!("a string or an integer is due, not {other}"))),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Finds layouts by the names that users give them.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail};
+use lockstep_core::Layout;
+use lockstep_diff::{Format, Port};
+
+use super::{Catalogue, catalogue};
+use crate::pipelines::{BUILT_IN, BuiltIn, built_in};
+
+/// What `--layout` names, as a port that has its format and its rule of comparison: a built-in layout,
+/// a file with one layout, or `OWNER:NAME` for a port or layout of a pipeline or a file.
+pub fn layout(name: &str) -> Result<Port> {
+    if let Some(port) = built_in_layout(name)? {
+        return Ok(port);
+    }
+    let (owner, wanted) = match name.rsplit_once(':') {
+        Some((owner, wanted)) if !Path::new(name).exists() => (owner, Some(wanted)),
+        _ => (name, None),
+    };
+    let Catalogue { ports, mut layouts } = match built_in(owner) {
+        Ok(pipeline) => Catalogue {
+            ports: pipeline.open_default()?.pipeline.ports,
+            layouts: layouts_of(pipeline),
+        },
+        Err(_) if Path::new(owner).exists() => catalogue(Path::new(owner))?,
+        Err(_) => return Err(unknown(owner)),
+    };
+    if wanted.is_none() && layouts.len() == 1 {
+        return Ok(layouts.remove(0));
+    }
+    let offered = || ports.iter().chain(&layouts);
+    offered().find(|port| Some(port.name.as_str()) == wanted).cloned().ok_or_else(|| {
+        let names: Vec<_> = offered().map(|port| port.name.as_str()).collect();
+        anyhow!("write {owner}:NAME, with one of its ports or layouts: {}", names.join(", "))
+    })
+}
+
+/// Every layout of a pipeline or a file, or else those of what [`layout`] finds.
+pub fn layouts(name: &str) -> Result<Vec<Layout<'static>>> {
+    let ports = match built_in(name) {
+        Ok(pipeline) => layouts_of(pipeline),
+        Err(_) if Path::new(name).is_file() && built_in_layout(name)?.is_none() => {
+            let Catalogue { layouts, ports } = catalogue(Path::new(name))?;
+            [layouts, ports].concat()
+        }
+        Err(_) => vec![layout(name)?],
+    };
+    let of_port = |port: Port| match port.format {
+        Format::Layout(layout) => vec![layout],
+        Format::Grammar(grammar) => grammar.layouts(),
+        _ => Vec::new(),
+    };
+    Ok(ports.into_iter().flat_map(of_port).collect())
+}
+
+/// A built-in pipeline's layouts, each as a port of its name.
+pub(super) fn layouts_of(pipeline: &BuiltIn) -> Vec<Port> {
+    pipeline.layouts.iter().map(|layout| Port::new(layout.name, Format::Layout(*layout))).collect()
+}
+
+pub(super) fn built_in_layout(name: &str) -> Result<Option<Port>> {
+    let mut found = BUILT_IN.iter().filter_map(|pipeline| {
+        Some((pipeline.name, layouts_of(pipeline).into_iter().find(|port| port.name == name)?))
+    });
+    match (found.next(), found.next()) {
+        (Some((one, _)), Some((other, _))) => bail!("write {one}:{name} or {other}:{name}"),
+        (only, _) => Ok(only.map(|(_, port)| port)),
+    }
+}
+
+fn unknown(name: &str) -> anyhow::Error {
+    let known = BUILT_IN.iter().flat_map(|pipeline| pipeline.layouts).map(|layout| layout.name);
+    let distance = |known: &str| strsim::levenshtein(&known.to_lowercase(), &name.to_lowercase());
+    let hint = match known.min_by_key(|known| distance(known)).filter(|near| distance(near) <= 2) {
+        Some(near) => format!("did you mean {near}?"),
+        None => "`lockstep export --lang md` shows the built-in layouts".to_owned(),
+    };
+    anyhow!("no layout, pipeline or file is called {name:?}; {hint}")
+}
