@@ -1,6 +1,6 @@
 // CMS Phase-1 pixel raw-to-digi in OpenCL C 1.2. It shares no code with the Rust model.
 //
-// `dialect`, `quality` and `record` are buffers of one word. `cabling` has a pixel_slot word for
+// `dialect`, `quality` and `record_errors` are buffers of one word. `cabling` has a pixel_slot word for
 // each of 57600 slots. An error record is three words: raw_id, the input word, and fed << 8 | type.
 
 #define STANDALONE 0
@@ -211,12 +211,12 @@ static void store_error(__global uint *errors, size_t place, Result result, uint
 __kernel void pixel_decode_batch(
     __global const uint *words, __global const uchar *feds, __global const uint *starts,
     __global const ulong *cabling, __global const uint *dialect, __global const uint *quality,
-    __global const uint *record, __global ushort *x, __global ushort *y, __global ushort *adc,
+    __global const uint *record_errors, __global ushort *x, __global ushort *y, __global ushort *adc,
     __global ushort *module, __global uint *digi, __global uint *raw_id, __global uint *errors,
     __global uint *error_counts) {
     uint index = get_global_id(0), event = get_global_id(1), start = starts[event];
     if (index >= starts[event + 1] - start) return;
-    Setup setup = make_setup(cabling, *dialect, *quality, *record);
+    Setup setup = make_setup(cabling, *dialect, *quality, *record_errors);
     Result result = decode_word(&setup, words + start, feds + start / 2, index);
     uint place = start + index;
     STORE_ROW(place, result);
@@ -228,10 +228,10 @@ __kernel void pixel_decode_batch(
 __kernel void pixel_decode(
     __global const uint *words, __global const uchar *feds, uint length,
     __global const ulong *cabling, __global const uint *dialect, __global const uint *quality,
-    __global const uint *record, __global ushort *x, __global ushort *y, __global ushort *adc,
+    __global const uint *record_errors, __global ushort *x, __global ushort *y, __global ushort *adc,
     __global ushort *module, __global uint *digi, __global uint *raw_id, __global uint *errors,
     __global uint *error_count) {
-    Setup setup = make_setup(cabling, *dialect, *quality, *record);
+    Setup setup = make_setup(cabling, *dialect, *quality, *record_errors);
     uint count = 0;
     for (uint index = 0; index < length; index++) {
         Result result = decode_word(&setup, words, feds, index);
@@ -251,12 +251,12 @@ static uint stream_rows(__global const ushort *module, __global const uint *digi
     return count;
 }
 
-// A batch, with a work-item for each event.
+// A batch, launched as pixel_decode_batch is. Order matters, so an event's first work-item does it all.
 __kernel void pixel_stream_batch(
     __global const ushort *module, __global const uint *digi, __global const uint *starts,
-    uint events, __global const uint *dialect, __global ulong *digis, __global uint *digi_counts) {
-    uint event = get_global_id(0);
-    if (event < events)
+    __global const uint *dialect, __global ulong *digis, __global uint *digi_counts) {
+    uint event = get_global_id(1);
+    if (get_global_id(0) == 0)
         digi_counts[event] = stream_rows(module, digi, starts[event], starts[event + 1], *dialect, digis);
 }
 

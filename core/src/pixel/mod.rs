@@ -27,11 +27,12 @@ mod fragment;
 mod frame;
 mod map_block;
 mod options;
+mod outcome;
 mod raw;
 
 pub use address::{Address, Fed, SLOTS};
 pub use cabling::{Cabling, Chip, Slot};
-pub use decode::{Decoded, Decoder, Dropped, Hazard, Hazards, Outcome, starts_run};
+pub use decode::{Decoder, starts_run};
 pub use det_id::{BarrelId, DetId, EndcapId};
 pub use digi::{ModuleDigi, PackedDigi, Row};
 pub use encode::{Digi, EncodeError, Encoder};
@@ -40,6 +41,7 @@ pub use fragment::{Fragment, FragmentError, Header, Malformed, Trailer};
 pub use frame::{Orientation, Pixel, Position};
 pub use map_block::{MapBlock, MapError};
 pub use options::{Dialect, Options};
+pub use outcome::{Decoded, Dropped, Hazard, Hazards, Outcome};
 pub use raw::{ErrorWord, Hit, Layer1Hit, TbmTrailer, Timeout};
 
 use crate::{Layout, Word};
