@@ -1,0 +1,167 @@
+//! Fuzzed features for slicing and track finding.
+
+use lockstep_core::f150::{EMPTY_EVENT_WORDS, Writer};
+
+use super::aim::{Quantity, Shot, Spot};
+use super::fuzz::{Feature, Fuzzer, ROOM};
+use super::helix::Helix;
+use super::pixel;
+use crate::f150::Case::*;
+use crate::f150::Slice;
+use crate::f150::inside_out::PASSES;
+use crate::f150::slicing::LAYERS;
+
+pub const FEATURES: &[Feature] = &[
+    Feature { weight: 12, cases: &[TrackFiveHits, TrackScoreCut, TrackNegativeEta], write: track },
+    Feature { weight: 12, cases: &[TrackTie, TrackBetterHit, TrackSharedSeed], write: twins },
+    Feature {
+        weight: 30,
+        cases: &[TrackCurvatureLimit, TrackSlopeLimit, TrackD0Limit, TrackUWindowLimit],
+        write: track_at_a_cut,
+    },
+];
+
+/// Features that fill an output to its capacity or one word past it, and so come alone.
+pub const FLOODS: &[Feature] = &[
+    Feature { weight: 1, cases: &[SlicesFull, SlicesOverflow], write: flood_slices },
+    Feature { weight: 3, cases: &[TracksFull, TracksOverflow], write: flood_tracks },
+];
+
+/// A track in a slice, and the layers in which it leaves hits so that its pass keeps it.
+fn draw<'a>(fuzzer: &mut Fuzzer<'a>) -> (&'a Slice, Shot, [bool; LAYERS]) {
+    let rng = &mut fuzzer.rng;
+    let slice = fuzzer.generator.any_slice(rng);
+    let number = rng.pick([0, 0, 1, 2]);
+    let (pass, moved) = (PASSES[number], if number == 2 { 0 } else { rng.pick([0, 1]) });
+    let mut layers = [true; LAYERS];
+    layers[pass.others[1 - moved]] = number == 0 && rng.one_in(2);
+    let shot = Shot {
+        helix: Helix::within(slice, rng),
+        seed: pass.seed,
+        moved: pass.others[moved],
+        shift: [0.0; 2],
+    };
+    (slice, shot, layers)
+}
+
+impl Spot<'_> {
+    fn write(self, writer: &mut Writer) {
+        writer.begin_module(self.sensor.header());
+        self.write_pixels([0; 2], writer);
+    }
+
+    /// Adds its pixels to the open module, moved by whole rows and columns.
+    fn write_pixels(self, offset: [i32; 2], writer: &mut Writer) {
+        let [row, col] =
+            [0, 1].map(|axis| self.halves[axis].saturating_add_signed(2 * offset[axis]));
+        writer.pixel(pixel(row / 2, col / 2, 7));
+        if (row | col) % 2 == 1 {
+            writer.pixel(pixel(row.div_ceil(2), col.div_ceil(2), 7));
+        }
+    }
+}
+
+fn write_hits(fuzzer: &mut Fuzzer, shot: &Shot, layers: [bool; LAYERS], writer: &mut Writer) {
+    let present =
+        fuzzer.order(LAYERS as u32).map(|layer| layer as usize).filter(|&layer| layers[layer]);
+    present
+        .filter_map(|layer| shot.spot(fuzzer.generator.pixels, layer))
+        .for_each(|spot| spot.write(writer));
+}
+
+/// A track that may lack any hits, have one astray, or have parameters near zero or past their cuts.
+fn track(fuzzer: &mut Fuzzer, writer: &mut Writer) {
+    let (_, mut shot, mut layers) = draw(fuzzer);
+    let rng = &mut fuzzer.rng;
+    let Helix { slope, d0, z0, qoverpt, .. } = &mut shot.helix;
+    for parameter in [slope, d0, z0, qoverpt] {
+        *parameter *= rng.pick([1.0, 1.0, 1.0, 1.0, 0.0, -0.05, 1.3]);
+    }
+    if rng.one_in(2) {
+        layers = [(); LAYERS].map(|()| !rng.one_in(5));
+        shot.moved = rng.below(LAYERS as u32) as usize;
+        shot.shift = [(); 2].map(|()| rng.real(-1.0, 1.0) * rng.pick([0.0, 0.15, 0.7]));
+    }
+    write_hits(fuzzer, &shot, layers, writer);
+}
+
+/// A track with rival hits on both sides of some of its crossings.
+fn twins(fuzzer: &mut Fuzzer, writer: &mut Writer) {
+    let (_, shot, mut layers) = draw(fuzzer);
+    let doubled = [shot.moved, fuzzer.rng.below(LAYERS as u32) as usize];
+    for layer in doubled.into_iter().take(fuzzer.rng.between(1, 2) as usize) {
+        let Some(mut spot) = shot.spot(fuzzer.generator.pixels, layer) else { continue };
+        layers[layer] = false;
+        spot.halves = spot.halves.map(|halves| halves & !1);
+        let offset = fuzzer.rng.pick([[0, 1], [0, -1], [0, 1], [0, -1], [1, 0], [-1, 1], [0, 2]]);
+        writer.begin_module(spot.sensor.header());
+        spot.write_pixels(offset, writer);
+        spot.write_pixels(offset.map(|offset| -offset), writer);
+    }
+    write_hits(fuzzer, &shot, layers, writer);
+}
+
+fn track_at_a_cut(fuzzer: &mut Fuzzer, writer: &mut Writer) {
+    let (slice, shot, mut layers) = draw(fuzzer);
+    let choices = [(); 3].map(|()| fuzzer.rng.pick(Quantity::ALL));
+    let (quantity, _) =
+        *choices.iter().find(|&&(_, case)| !fuzzer.reached.has(case)).unwrap_or(&choices[0]);
+    if quantity == Quantity::Spread {
+        layers = core::array::from_fn(|layer| layer == shot.moved || shot.seed.contains(&layer));
+    } else if matches!(quantity, Quantity::ZResidual | Quantity::UResidual) {
+        // The stray hit spoils the score. Whether it is attached shows only if the track can do without.
+        layers = [true; LAYERS];
+    }
+    let shot = fuzzer.generator.aim(slice, shot, quantity, &mut fuzzer.rng);
+    write_hits(fuzzer, &shot, layers, writer);
+}
+
+/// The words of body that fill a capacity, or one more; `None` if that would take too many hits.
+fn brim(fuzzer: &mut Fuzzer, capacity: u32) -> Option<u32> {
+    let body = capacity.checked_sub(EMPTY_EVENT_WORDS as u32)? + fuzzer.rng.below(2);
+    (capacity as usize <= ROOM).then_some(body)
+}
+
+/// Lone pixels in one module of the outermost layer. A block of h takes 1 + 2h words of the slice.
+fn flood_slices(fuzzer: &mut Fuzzer, writer: &mut Writer) {
+    let (_, shot, _) = draw(fuzzer);
+    let generator = fuzzer.generator;
+    let words = brim(fuzzer, generator.capacities.slices);
+    let words = words.and_then(|words| words.checked_sub(generator.slices.len() as u32));
+    let (Some(words), Some(spot)) = (words, shot.spot(generator.pixels, LAYERS - 1)) else {
+        return;
+    };
+    let blocks = words.div_ceil(200) + (words.div_ceil(200) ^ words) % 2;
+    let hits = words.saturating_sub(blocks) / 2;
+    let [row, col] = spot.halves.map(|halves| (halves / 2).saturating_sub(20));
+    for block in 0..blocks {
+        writer.begin_module(spot.sensor.header());
+        for hit in 0..(hits + block) / blocks {
+            writer.pixel(pixel(row + hit / 10 * 2, col + hit % 10 * 2, 1));
+        }
+    }
+}
+
+/// Three tracks with repeated seed hits, each combination of which is found as a track of its own.
+fn flood_tracks(fuzzer: &mut Fuzzer, writer: &mut Writer) {
+    const FIVE_HITS: u32 = 13;
+    const FOUR_HITS: u32 = 11;
+    let Some(words) = brim(fuzzer, fuzzer.generator.capacities.tracks) else { return };
+    let side = libm::cbrt(f64::from(words / FIVE_HITS)) as u32;
+    let depth = words.saturating_sub(FIVE_HITS * FOUR_HITS) / (FIVE_HITS * side * side).max(1);
+    let rest = words - FIVE_HITS * side * side * depth;
+    let fits =
+        |long: &u32| rest.checked_sub(long * FIVE_HITS).is_some_and(|rest| rest % FOUR_HITS == 0);
+    let long = (0..FOUR_HITS).find(fits).unwrap_or(0);
+    let short = (rest - long * FIVE_HITS) / FOUR_HITS;
+    let copies = [[side, 1, side, 1, depth], [long, 1, long.min(1), 1, 1], [short, 0, 1, 1, 1]];
+    for (z0, copies) in [-100.0, 0.0, 100.0].into_iter().zip(copies) {
+        let (_, mut shot, _) = draw(fuzzer);
+        shot.helix.z0 = z0;
+        for (layer, copies) in copies.into_iter().enumerate() {
+            if let Some(spot) = shot.spot(fuzzer.generator.pixels, layer) {
+                (0..copies).for_each(|_| spot.write(writer));
+            }
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The search for one slice's tracks. It gives what three nested loops over all hits would.
+
+use lockstep_core::Coverage;
+
+use super::fit::{Line, Parabola, Point, distance};
+use super::index::Layer;
+use crate::f150::slicing::LAYERS;
+use crate::f150::{Case, Cut, Cuts, Slice};
+
+/// A choice of seed layers.
+#[derive(Clone, Copy)]
+pub struct Pass {
+    /// The inner, middle and outer layer.
+    pub seed: [usize; 3],
+    pub others: [usize; 2],
+    /// Given which of the other layers have a hit, whether this pass is the one to keep the track.
+    keeps: fn([bool; 2]) -> bool,
+}
+
+pub const PASSES: [Pass; 3] = [
+    Pass { seed: [0, 2, 4], others: [1, 3], keeps: |[first, second]| first || second },
+    Pass { seed: [1, 3, 4], others: [0, 2], keeps: |[first, second]| first != second },
+    Pass { seed: [0, 2, 3], others: [1, 4], keeps: |[first, second]| first && !second },
+];
+
+pub struct Track {
+    pub line: Line,
+    pub parabola: Parabola,
+    pub hits: [Option<Point>; LAYERS],
+    pub score: i64,
+}
+
+pub struct Search<'a> {
+    pub slice: &'a Slice,
+    pub cuts: &'a Cuts,
+    pub layers: [Layer<'a>; LAYERS],
+    /// Room for the middle hits of one pair.
+    pub middles: &'a mut [Point],
+    pub coverage: Coverage,
+}
+
+impl Slice {
+    /// The least and greatest slope of a track.
+    pub(in crate::f150) fn slopes(&self, cuts: &Cuts) -> [i64; 2] {
+        let margin = cuts.get(Cut::Slope);
+        [i64::from(self.low_slope) - margin, i64::from(self.high_slope) + margin]
+    }
+}
+
+impl Search<'_> {
+    /// Gives each track to `found`, until that answers `false`.
+    pub fn run(&mut self, mut found: impl FnMut(&Track) -> bool) {
+        for pass in &PASSES {
+            let [inners, _, outers] = pass.seed.map(|layer| self.layers[layer].points);
+            for &inner in inners {
+                for &outer in outers {
+                    let Some(line) = self.line(inner, outer) else { continue };
+                    for middle in 0..self.gather_middles(pass, &line, inner, outer) {
+                        let track = self.complete(pass, line, [inner, self.middles[middle], outer]);
+                        if track.is_some_and(|track| !found(&track)) {
+                            return;
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn line(&self, inner: Point, outer: Point) -> Option<Line> {
+        let (run, rise) = (i64::from(outer.r - inner.r), i64::from(outer.z - inner.z) << 17);
+        let [low, high] = self.slice.slopes(self.cuts);
+        // Most pairs are ruled out here, without a division.
+        if (rise <= (low - 1) * run)
+            | (rise >= (high + 1) * run)
+            | (run < 2 * self.cuts.get(Cut::Gap))
+        {
+            return None;
+        }
+        let line = Line::through(inner, outer);
+        ((low..=high).contains(&line.slope) && self.passes(line.z_at(0), Cut::Z0)).then_some(line)
+    }
+
+    #[inline(always)]
+    fn passes(&self, value: i64, cut: Cut) -> bool {
+        value.abs() <= self.cuts.get(cut)
+    }
+
+    /// Leaves in `middles`, in stream order, the hits that make a seed with this pair.
+    #[inline(always)]
+    fn gather_middles(&mut self, pass: &Pass, line: &Line, inner: Point, outer: Point) -> usize {
+        let mut count = 0;
+        for &middle in self.layers[pass.seed[1]].near(line, self.cuts.get(Cut::ZWindow)) {
+            let gap = (middle.r - inner.r).min(outer.r - middle.r);
+            if i64::from(gap) < self.cuts.get(Cut::Gap) {
+                continue;
+            }
+            let parabola = Parabola::through(inner, middle, outer);
+            if self.passes(parabola.curvature, Cut::Curvature)
+                && self.passes(parabola.u_at(0), Cut::D0)
+                    & self.passes(parabola.direction(), Cut::Phi)
+                    & self.passes(line.residual(middle), Cut::ZWindow)
+            {
+                self.middles[count] = middle;
+                count += 1;
+            }
+        }
+        if count > 1 {
+            self.coverage.reach(Case::TrackSharedSeed);
+            self.middles[..count].sort_unstable_by_key(|middle| middle.word);
+        }
+        count
+    }
+
+    fn complete(&mut self, pass: &Pass, line: Line, seed: [Point; 3]) -> Option<Track> {
+        let parabola = Parabola::through(seed[0], seed[1], seed[2]);
+        let attached = pass.others.map(|layer| self.nearest(layer, &line, &parabola));
+        if !(pass.keeps)(attached.map(|hit| hit.is_some())) {
+            return None;
+        }
+        let mut hits = [None; LAYERS];
+        let layers = pass.seed.into_iter().chain(pass.others);
+        for (layer, hit) in layers.zip(seed.map(Some).into_iter().chain(attached)) {
+            hits[layer] = hit;
+        }
+        let total: i64 = hits.iter().flatten().map(|&hit| distance(&line, &parabola, hit)).sum();
+        let score = (total >> 13).min(u16::MAX.into());
+        let kept = score <= self.slice.max_score.into();
+        self.coverage.reach_if(!kept, Case::TrackScoreCut);
+        kept.then_some(Track { line, parabola, hits, score })
+    }
+
+    fn nearest(&mut self, layer: usize, line: &Line, parabola: &Parabola) -> Option<Point> {
+        let (z_window, u_window) = (self.cuts.get(Cut::ZWindow), self.cuts.get(Cut::UWindow));
+        let mut best: Option<(i64, Point)> = None;
+        for &point in self.layers[layer].near(line, z_window) {
+            let (off_z, off_u) = (line.residual(point).abs(), parabola.residual(point).abs());
+            if off_u > u_window || off_z > z_window {
+                continue;
+            }
+            self.coverage.reach_if(off_z == z_window, Case::TrackZWindowLimit);
+            self.coverage.reach_if(off_u == u_window, Case::TrackUWindowLimit);
+            let own = distance(line, parabola, point);
+            if let Some((least, rival)) = best {
+                let apart = (point.z, point.u) != (rival.z, rival.u);
+                self.coverage.reach_if(own != least, Case::TrackBetterHit);
+                self.coverage.reach_if(own == least && apart, Case::TrackTie);
+            }
+            if best.is_none_or(|(least, rival)| (own, point.word) < (least, rival.word)) {
+                best = Some((own, point));
+            }
+        }
+        best.map(|(_, point)| point)
+    }
+}
