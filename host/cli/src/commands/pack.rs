@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use lockstep_diff::{Format, Words, files};
 
 use super::{Status, reading};
+use crate::pipelines::user::integer;
 
 /// Packs raw integers into the fields of a word, and prints it in hex
 #[derive(clap::Args)]
@@ -50,15 +51,4 @@ pub fn run(args: Args) -> Result<Status> {
     }
     writeln!(io::stdout(), "{text}")?;
     Ok(Status::Success)
-}
-
-fn integer(text: &str) -> Option<i128> {
-    let text = text.to_ascii_lowercase().replace('_', "");
-    let (sign, text) = text.strip_prefix('-').map_or((1, &*text), |rest| (-1, rest));
-    let magnitude = match text.split_at_checked(2) {
-        Some(("0x", digits)) => u128::from_str_radix(digits, 16),
-        Some(("0b", digits)) => u128::from_str_radix(digits, 2),
-        _ => text.parse(),
-    };
-    Some(sign * i128::try_from(magnitude.ok()?).ok()?)
 }

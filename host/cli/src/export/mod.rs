@@ -12,7 +12,7 @@ use minijinja::{Environment, UndefinedBehavior};
 /// A language that layouts are exported to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {
-    /// A header for C, C++ and HLS
+    /// A header for C, C++, HLS and OpenCL C
     C,
     /// A SystemVerilog package
     Sv,

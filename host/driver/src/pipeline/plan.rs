@@ -4,15 +4,11 @@
 //! copies them from the stage before, pads them, fills outputs with a marker, finds out how much was
 //! written and reads that back. Every stage has buffers of its own, since banks differ on a card.
 
-use serde::{Deserialize, Serialize};
-
 /// The kernels of a stage.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Plan {
     /// The kernels' code; `None` on a card, where an xclbin holds them.
-    #[serde(skip)]
     pub source: Option<Source>,
     /// How many events one round of launches covers.
     pub scope: Scope,
@@ -35,8 +31,7 @@ pub struct Source {
 }
 
 /// How many events one round of launches covers. All stages of a run must agree.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scope {
     /// One.
@@ -46,22 +41,19 @@ pub enum Scope {
 }
 
 /// One call of a kernel.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Launch {
     /// The kernel's name.
     pub kernel: String,
     /// Its work-items.
-    #[serde(default)]
     pub range: Range,
     /// Its arguments, by index.
     pub args: Vec<Arg>,
 }
 
 /// The work-items of a launch. Their number is rounded up to whole groups, so kernels check their ids.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Range {
     /// One work-item: a task.
@@ -84,8 +76,7 @@ pub enum Range {
 }
 
 /// A number that may follow the length of an input.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(untagged, deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Size {
     /// This many.
@@ -97,26 +88,23 @@ pub enum Size {
         /// How many for each of its words.
         times: usize,
         /// How many more for each event.
-        #[serde(default)]
         plus: usize,
     },
 }
 
 /// A kernel's argument.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Arg {
     /// Its name in the printed signature.
     pub name: String,
     /// What it is given.
-    #[serde(flatten)]
     pub binding: Binding,
 }
 
 /// What an argument is given. Launches of a stage that name the same buffer share it, and the first
 /// of them describes it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Binding {
     /// A buffer with one of the stage's input ports.
@@ -152,24 +140,20 @@ pub enum Binding {
 }
 
 /// The buffer of an input port.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Input {
     /// The port.
     pub port: String,
     /// For a kernel that is told no length, the words that it may read. Those after the event are
     /// zero, and a longer event is an error.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub capacity: Option<usize>,
     /// Sends the words through the host, with zeros after them up to a multiple of this many.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pad_to: Option<usize>,
 }
 
 /// The buffer of an output port.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Output {
     /// The port.
@@ -177,13 +161,11 @@ pub struct Output {
     /// The words of room for an event. In a batch, each event's room follows that of the one before.
     pub room: Size,
     /// How much of that room holds words.
-    #[serde(default)]
     pub extent: Extent,
 }
 
 /// How the host finds the words that a kernel wrote.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Extent {
     /// They fill the room.

@@ -1,5 +1,6 @@
 //! A user's TOML file, kept with its text so that an error can name its line.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::Read;
@@ -68,6 +69,18 @@ impl Document {
         self.path.with_file_name("").join(name)
     }
 
+    /// A name that is fit for a file, a flag and a size such as `2 * name`.
+    pub fn identifier(&self, name: &Spanned<String>) -> Result<String> {
+        let text = name.get_ref();
+        let is_fit = text.len() <= 64
+            && text.starts_with(|c: char| c.is_ascii_alphabetic())
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+        let rule = "a letter and then up to 63 letters, digits, _ or -";
+        is_fit
+            .then(|| text.clone())
+            .ok_or_else(|| self.error(name, format!("the name {text:?} is not {rule}")))
+    }
+
     /// An error in the line of `item`.
     pub fn error<T>(&self, item: &Spanned<T>, cause: impl Display) -> Error {
         self.error_at(item.span().start, cause)
@@ -83,6 +96,12 @@ impl Document {
 /// A table's entries in the file's order.
 pub struct Entries<T>(pub Vec<(Spanned<String>, T)>);
 
+impl<T> Entries<T> {
+    pub fn names(&self) -> impl Iterator<Item = &Spanned<String>> {
+        self.0.iter().map(|(name, _)| name)
+    }
+}
+
 impl<T> Default for Entries<T> {
     fn default() -> Self {
         Self(Vec::new())
@@ -91,7 +110,7 @@ impl<T> Default for Entries<T> {
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Entries<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let table = std::collections::BTreeMap::<Spanned<String>, T>::deserialize(deserializer)?;
+        let table = BTreeMap::<Spanned<String>, T>::deserialize(deserializer)?;
         let mut entries: Vec<_> = table.into_iter().collect();
         entries.sort_by_key(|(name, _)| name.span().start);
         Ok(Self(entries))
@@ -141,4 +160,16 @@ impl<'de> Deserialize<'de> for Scalar {
             other => Err(de::Error::custom(format!("a string or an integer is due, not {other}"))),
         }
     }
+}
+
+/// An integer in decimal, in hex after `0x`, or in binary after `0b`.
+pub fn integer(text: &str) -> Option<i128> {
+    let text = text.to_ascii_lowercase().replace('_', "");
+    let (sign, text) = text.strip_prefix('-').map_or((1, &*text), |rest| (-1, rest));
+    let magnitude = match text.split_at_checked(2) {
+        Some(("0x", digits)) => u128::from_str_radix(digits, 16),
+        Some(("0b", digits)) => u128::from_str_radix(digits, 2),
+        _ => text.parse(),
+    };
+    Some(sign * i128::try_from(magnitude.ok()?).ok()?)
 }

@@ -12,29 +12,42 @@ use crate::pipelines::{BUILT_IN, BuiltIn, built_in};
 /// What `--layout` names, as a port that has its format and its rule of comparison: a built-in layout,
 /// a file with one layout, or `OWNER:NAME` for a port or layout of a pipeline or a file.
 pub fn layout(name: &str) -> Result<Port> {
+    let (owner, wanted) = owner_and_name(name);
+    if Path::new(owner).is_file() && built_in(owner).is_err() && built_in_layout(name)?.is_none() {
+        return catalogue(Path::new(owner))?.choose(owner, wanted);
+    }
+    built_in_port(name)
+}
+
+/// As [`layout`], but never from a file.
+pub(super) fn built_in_port(name: &str) -> Result<Port> {
     if let Some(port) = built_in_layout(name)? {
         return Ok(port);
     }
-    let (owner, wanted) = match name.rsplit_once(':') {
-        Some((owner, wanted)) if !Path::new(name).exists() => (owner, Some(wanted)),
+    let (owner, wanted) = owner_and_name(name);
+    let pipeline = built_in(owner).map_err(|_| unknown(owner))?;
+    let ports = pipeline.open_default()?.pipeline.ports;
+    Catalogue { ports, layouts: layouts_of(pipeline) }.choose(owner, wanted)
+}
+
+fn owner_and_name(name: &str) -> (&str, Option<&str>) {
+    match name.rsplit_once(':') {
+        Some((owner, wanted)) if !Path::new(name).is_file() => (owner, Some(wanted)),
         _ => (name, None),
-    };
-    let Catalogue { ports, mut layouts } = match built_in(owner) {
-        Ok(pipeline) => Catalogue {
-            ports: pipeline.open_default()?.pipeline.ports,
-            layouts: layouts_of(pipeline),
-        },
-        Err(_) if Path::new(owner).exists() => catalogue(Path::new(owner))?,
-        Err(_) => return Err(unknown(owner)),
-    };
-    if wanted.is_none() && layouts.len() == 1 {
-        return Ok(layouts.remove(0));
     }
-    let offered = || ports.iter().chain(&layouts);
-    offered().find(|port| Some(port.name.as_str()) == wanted).cloned().ok_or_else(|| {
-        let names: Vec<_> = offered().map(|port| port.name.as_str()).collect();
-        anyhow!("write {owner}:NAME, with one of its ports or layouts: {}", names.join(", "))
-    })
+}
+
+impl Catalogue {
+    fn choose(&self, owner: &str, wanted: Option<&str>) -> Result<Port> {
+        if let (None, [only]) = (wanted, &self.layouts[..]) {
+            return Ok(only.clone());
+        }
+        let offered = || self.ports.iter().chain(&self.layouts);
+        offered().find(|port| Some(port.name.as_str()) == wanted).cloned().ok_or_else(|| {
+            let names: Vec<_> = offered().map(|port| port.name.as_str()).collect();
+            anyhow!("write {owner}:NAME, with one of its ports or layouts: {}", names.join(", "))
+        })
+    }
 }
 
 /// Every layout of a pipeline or a file, or else those of what [`layout`] finds.
@@ -60,7 +73,7 @@ pub(super) fn layouts_of(pipeline: &BuiltIn) -> Vec<Port> {
     pipeline.layouts.iter().map(|layout| Port::new(layout.name, Format::Layout(*layout))).collect()
 }
 
-pub(super) fn built_in_layout(name: &str) -> Result<Option<Port>> {
+fn built_in_layout(name: &str) -> Result<Option<Port>> {
     let mut found = BUILT_IN.iter().filter_map(|pipeline| {
         Some((pipeline.name, layouts_of(pipeline).into_iter().find(|port| port.name == name)?))
     });

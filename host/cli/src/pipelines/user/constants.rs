@@ -1,0 +1,98 @@
+//! The `[constants]` of a pipeline file.
+
+use anyhow::{Context, Result, bail, ensure};
+use lockstep_core::{Encoding, Field};
+use lockstep_diff::Words;
+use lockstep_diff::files::{self, ReadOptions};
+use lockstep_host::pipeline::Constant;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::document::{Document, Scalar};
+use crate::pipelines::{Request, Setting};
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ConstantEntry {
+    width: Option<u32>,
+    words: Option<Vec<Scalar>>,
+    file: Option<String>,
+}
+
+impl From<Scalar> for ConstantEntry {
+    fn from(word: Scalar) -> Self {
+        Self { words: Some(vec![word]), ..Self::default() }
+    }
+}
+
+impl ConstantEntry {
+    /// A constant of one word is also a setting.
+    pub fn setting(&self, name: &str) -> Option<Setting> {
+        let [Scalar(word)] = self.words.as_deref()? else { return None };
+        let (key, default) = (name.to_owned().leak(), word.clone().leak());
+        Some(Setting { key, default, about: "A constant of the pipeline's file" })
+    }
+
+    /// The constant's words: from `--set`, else from the vector set being replayed, else the file's.
+    pub fn resolve(
+        &self,
+        name: &Spanned<String>,
+        request: &Request<'_>,
+        document: &Document,
+    ) -> Result<Constant> {
+        let own = self
+            .words(document)
+            .map_err(|cause| document.error(name, format!("{name}: {cause:#}")))?;
+        let name = document.identifier(name)?;
+        let stored = request.stored.iter().find(|stored| stored.name == name);
+        let words = match (request.settings.given().get(&name), stored) {
+            (Some(value), _) => {
+                listed([value], own.width()).with_context(|| format!("--set {name}"))?
+            }
+            (None, Some(stored)) => stored.words.clone(),
+            (None, None) => own.clone(),
+        };
+        ensure!(
+            words.len() == own.len(),
+            "the set's {name} has {} words, not {}",
+            words.len(),
+            own.len()
+        );
+        Ok(Constant { name, words })
+    }
+
+    fn words(&self, document: &Document) -> Result<Words> {
+        let width = self.width.unwrap_or(u32::BITS);
+        let words = match (&self.words, &self.file) {
+            (Some(words), None) => listed(words.iter().map(|Scalar(word)| word), width)?,
+            (None, Some(name)) => {
+                let mut options = ReadOptions::default();
+                options.width = Some(width);
+                let mut file = files::read(&document.beside(name), &options)?;
+                ensure!(file.links.len() == 1, "{name} has several links");
+                file.links.remove(0).words
+            }
+            _ => bail!("give either words or a file"),
+        };
+        ensure!(!words.is_empty(), "it has no word");
+        ensure!(words.view().first_unknown().is_none(), "it has unknown bits");
+        Ok(words)
+    }
+}
+
+/// Words from integers, of which the negative ones are two's complement.
+fn listed<'a>(values: impl IntoIterator<Item = &'a String>, width: u32) -> Result<Words> {
+    ensure!((1..=Field::MAX_WIDTH).contains(&width), "listed words have 1 to 64 bits; use a file");
+    let mut words = Words::new(width);
+    for text in values {
+        let value = super::integer(text).with_context(|| format!("{text:?} is not an integer"))?;
+        let encoding = if value < 0 { Encoding::Signed } else { Encoding::Unsigned };
+        let field = Field::new("", 0, width).encoded(encoding);
+        let bits = field
+            .encode(value)
+            .ok()
+            .with_context(|| format!("{value} does not fit {width} bits"))?;
+        field.set_bits(words.grow(1), bits);
+    }
+    Ok(words)
+}
