@@ -12,6 +12,8 @@ mod options;
 mod ramp;
 mod reader;
 mod source;
+#[cfg(test)]
+mod tests;
 mod text;
 mod word;
 
@@ -23,6 +25,7 @@ pub use formats::{Conversion, FileFormat};
 pub use link::{Flags, Link, Place};
 pub use options::{ByteOrder, FixedPoint, Radix, ReadOptions, Sideband};
 pub use reader::{HexReader, read, read_pair};
+pub use source::open;
 pub use text::{hex, parse_hex, write_hex};
 
 /// The most bits in a word.

@@ -129,6 +129,11 @@ impl Source {
     }
 }
 
+/// A file's bytes, decompressed if they are gzip or xz.
+pub fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
+    decompressed(File::open(path)?)
+}
+
 fn decompressed(mut input: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
     let mut magic = Vec::new();
     input.by_ref().take(XZ.len() as u64).read_to_end(&mut magic)?;
