@@ -66,15 +66,21 @@ pub struct Location {
     /// The line, from 1, if the file is text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u64>,
-    /// The frame, clock or sample number.
+    /// The number of the link.
+#[serde(default, skip_serializing_if = "Option::is_none")]
+pub link: Option<u32>,
+/// The frame, clock or sample number.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub frame: Option<u64>,
-    /// The address in a memory.
+    /// The bin of a binned memory.
+#[serde(default, skip_serializing_if = "Option::is_none")]
+pub bin: Option<u64>,
+/// The address in a memory or bin.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub address: Option<u64>,
-    /// The simulation time, with its unit.
+    /// The simulation time in picoseconds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub time: Option<String>,
+    pub time_ps: Option<u64>,
 }
 
 /// One thing that is wrong: mostly one word.
@@ -149,8 +155,10 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.file)?;
         self.line.map_or(Ok(()), |line| write!(f, ":{line}"))?;
-        self.frame.map_or(Ok(()), |frame| write!(f, ", frame {frame}"))?;
-        self.address.map_or(Ok(()), |address| write!(f, ", address {address:#x}"))?;
-        self.time.as_ref().map_or(Ok(()), |time| write!(f, ", at {time}"))
+        self.link.map_or(Ok(()), |link| write!(f, ", link {link}"))?;
+self.frame.map_or(Ok(()), |frame| write!(f, ", frame {frame}"))?;
+        self.bin.map_or(Ok(()), |bin| write!(f, ", bin {bin}"))?;
+self.address.map_or(Ok(()), |address| write!(f, ", address {address:#x}"))?;
+        self.time_ps.map_or(Ok(()), |time| write!(f, ", {} ns", time as f64 / 1000.0))
     }
 }

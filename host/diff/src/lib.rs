@@ -16,7 +16,7 @@ mod tally;
 mod words;
 
 pub use batch::{Batch, Event, EventReader, Fault, FaultKind, Stream};
-pub use compare::Comparison;
+pub use compare::{Comparison, FileComparison, Matching, Multiplexing};
 pub use finding::{FieldDifference, Finding, Kind, Location};
 pub use grammar::{Framing, Grammar, Part};
 pub use port::{Allowance, Format, Order, Origin, Port, Producer, Relaxation, Relaxed, Within};

@@ -1,6 +1,8 @@
 //! What a command found, and its forms: the terminal, JSON, JUnit and an HTML page.
 
+mod html;
 mod junit;
+mod merge;
 mod output;
 mod patterns;
 mod progress;
@@ -14,6 +16,7 @@ use anyhow::{Context, Result, ensure};
 use lockstep_diff::Tally;
 use serde::{Deserialize, Serialize};
 
+pub use merge::{Stored, merge};
 pub use output::{ReportArgs, write_whole};
 pub use progress::Progress;
 pub use text::{grouped, printable, shell_line};
@@ -26,8 +29,10 @@ const FORMAT_VERSION: u64 = 1;
 pub struct Report {
     /// The command line, quoted for a shell.
     pub command: String,
-    /// The pipeline; for two files, the expected one.
-    pub pipeline: String,
+    /// The pipeline, if there is one.
+pub pipeline: String,
+/// The file or set of the expected words, where two of those are compared.
+pub reference: Option<String>,
     /// Whatever else decides the events and their results: `--set`, `--stage`, `--inject`.
     pub settings: BTreeMap<String, String>,
     /// The seed of generated events.
@@ -65,9 +70,26 @@ pub struct Report {
     pub error: Option<String>,
     /// Whether every event was compared that was meant to be.
     pub complete: bool,
-    /// The counts and findings.
+    /// What a benchmark measured.
+#[serde(flatten, skip_deserializing)]
+pub measured: Measured,
+/// The counts and findings.
     #[serde(flatten, skip_deserializing)]
     pub tally: Tally,
+}
+
+/// What a benchmark measured, in each form of report.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Measured {
+    /// Keys for the top level of the JSON.
+    #[serde(flatten)]
+    pub json: serde_json::Map<String, serde_json::Value>,
+    /// Lines for under the terminal's headline.
+    #[serde(skip)]
+    pub text: String,
+    /// Markup for under the page's headline. Whatever a user wrote is already escaped in it.
+    #[serde(skip)]
+    pub html: String,
 }
 
 /// One process's share of a campaign: the batches whose number is `index` modulo `count`.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
-use super::{Report, Verdict, junit, printable, terminal};
+use super::{Report, Verdict, html, junit, printable, terminal};
 use crate::commands::Status;
 
 /// The forms in which to give a report.
@@ -29,7 +29,7 @@ fn form(path: &Path) -> Result<Render> {
     match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("json") => Ok(Report::to_json),
         Some("xml") => Ok(junit::render),
-        Some("html" | "htm") => Ok(Report::to_json),
+        Some("html" | "htm") => Ok(html::render),
         _ => anyhow::bail!("the name must end in .json, .xml or .html"),
     }
 }

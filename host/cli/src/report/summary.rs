@@ -22,11 +22,14 @@ pub fn verdict(report: &Report) -> &'static str {
 
 /// What was compared with what.
 pub fn subject(report: &Report) -> String {
-    let is_diff = report.command.starts_with("lockstep diff ");
-    let parts = [report.pipeline.as_str(), report.target.as_str()];
-    let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-    let shard = report.shard.map(|shard| format!(", shard {}/{}", shard.index, shard.count));
-    parts.join(if is_diff { " against " } else { " on " }) + &shard.unwrap_or_default()
+    let pipeline = Some(report.pipeline.clone()).filter(|name| !name.is_empty());
+let target = Some(&report.target).filter(|name| !name.is_empty());
+let parts = match (&report.reference, target) {
+    (Some(reference), Some(target)) => [pipeline.map(|name| name + ","), Some(format!("{target} against {reference}"))],
+    _ => [pipeline, target.map(|target| format!("on {target}"))],
+};
+let shard = report.shard.map(|shard| format!(", shard {}/{}", shard.index, shard.count));
+parts.into_iter().flatten().collect::<Vec<_>>().join(" ") + &shard.unwrap_or_default()
 }
 
 /// How many events and words agree.
@@ -124,7 +127,7 @@ pub fn context(finding: &Finding) -> Vec<String> {
             .as_ref()
             .map(|origin| format!("from {}", origin.trim_start_matches("from "))),
         finding.expected_at.as_ref().map(|place| format!("expected at {place}")),
-        finding.actual_at.as_ref().map(|place| format!("actual at {place}")),
+        finding.actual_at.as_ref().map(|place| format!("{} at {place}", if finding.kind == Kind::Missing { "due" } else { "actual" })),
         finding
             .consequence_of
             .as_ref()

@@ -24,7 +24,9 @@ pub fn render(report: &Report) -> String {
     let mut page = Page::default();
     let headline = format!("  {}: {}", summary::subject(report), summary::score(report));
     page.labelled(colour.on_default().bold(), summary::verdict(report), &headline);
-    findings(report, &mut page);
+    page.gap();
+report.measured.text.lines().for_each(|line| page.line(line));
+findings(report, &mut page);
 
     let differing = report.tally.ports.iter().filter(|port| port.findings_total() > 0);
     if report.tally.findings_total > 1 {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use lockstep_core::{Encoding, Field};
 
-use super::rule::{Rule, ordinal};
-use crate::{BitTally, FieldTally, PortTally, Spread, WordSlice};
+use super::rule::{Sides, ordinal};
+use crate::{BitTally, FieldTally, PortTally, Spread};
 
 /// For each byte, its bits spread over the eight bytes of a `u64`, so that one sum counts them all.
 const LANES: [u64; 256] = {
@@ -20,10 +20,8 @@ const LANES: [u64; 256] = {
 };
 
 pub(super) struct Census<'a> {
-    rule: &'a Rule,
-    width: u32,
-    fields: &'a [Field<'static>],
-    /// The offsets in each of `fields`.
+    sides: Sides<'a>, width: u32, fields: &'a [Field<'static>],
+/// The offsets in each of `fields`.
     offsets: Vec<Option<Spread>>,
     /// The wrong bits of the word in hand.
     wrong: Vec<u8>,
@@ -34,11 +32,8 @@ pub(super) struct Census<'a> {
 }
 
 impl<'a> Census<'a> {
-    pub fn new(rule: &'a Rule, width: u32, fields: &'a [Field<'static>]) -> Self {
-        let stride = rule.cared.len();
-        Self {
-            rule,
-            width,
+    pub fn new(sides: Sides<'a>, fields: &'a [Field<'static>]) -> Self {
+        let stride = sides.rule.cared.len(); Self { sides, width: sides.expected.width(),
             fields,
             offsets: vec![None; fields.len()],
             wrong: vec![0; stride],
@@ -50,8 +45,8 @@ impl<'a> Census<'a> {
 
     /// Counts one wrong value.
     #[inline]
-    pub fn add(&mut self, expected: &[u8], actual: &[u8], port: &mut PortTally) {
-        self.rule.wrong_bits(expected, actual, &mut self.wrong);
+    pub fn add(&mut self, expected: usize, actual: usize, port: &mut PortTally) { self.sides.wrong_bits(expected, actual, &mut self.wrong);
+let (expected, actual) = (self.sides.expected.word(expected), self.sides.actual.word(actual));
         for (([raised, cleared], wrong), actual) in
             self.lanes.iter_mut().zip(&self.wrong).zip(actual)
         {
@@ -105,7 +100,6 @@ impl<'a> Census<'a> {
     /// Adds the counts to the port's, and the number in each field to `cells`.
     pub fn finish(
         mut self,
-        actual: WordSlice<'_>,
         port: &mut PortTally,
         cells: &mut BTreeMap<String, u64>,
     ) {
@@ -114,7 +108,7 @@ impl<'a> Census<'a> {
             if bit.raised + bit.cleared > 0 {
                 let stuck_at = u8::from(bit.raised > 0);
                 bit.toggles =
-                    actual.iter().any(|word| word[index / 8] >> (index % 8) & 1 != stuck_at);
+                    self.sides.actual.iter().any(|word| word[index / 8] >> (index % 8) & 1 != stuck_at);
                 port.add_bit(index as u32, bit);
             }
         }

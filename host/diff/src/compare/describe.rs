@@ -3,7 +3,7 @@
 use lockstep_core::{Encoding, Field};
 use serde_json::Number;
 
-use super::rule::{Rule, ordinal};
+use super::rule::{Sides, ordinal};
 use crate::{FieldDifference, WordSlice};
 
 /// Differing bits outside any field are named run by run, while there are no more runs than this.
@@ -11,25 +11,15 @@ const MAX_RUNS: usize = 8;
 
 /// One side's word.
 #[derive(Clone, Copy)]
-pub(super) struct Word<'a> {
+struct Word<'a> {
     bytes: &'a [u8],
     unknown: &'a [u8],
-    width: u32,
 }
 
 impl<'a> Word<'a> {
-    pub fn new(words: WordSlice<'a>, index: usize) -> Self {
+    fn new(words: WordSlice<'a>, index: usize) -> Self {
         let unknown = words.unknown(index).unwrap_or_default();
-        Self { bytes: words.word(index), unknown, width: words.width() }
-    }
-
-    /// Its hex digits, with `x` for one that has unknown bits.
-    pub fn hex(&self) -> String {
-        let digit = |digit: u32| {
-            let nibble = Field::new("", 4 * digit, (self.width - 4 * digit).min(4));
-            self.bits(&nibble).and_then(|bits| char::from_digit(bits as u32, 16)).unwrap_or('x')
-        };
-        (0..self.width.div_ceil(4)).rev().map(digit).collect()
+        Self { bytes: words.word(index), unknown }
     }
 
     fn bits(&self, field: &Field) -> Option<u64> {
@@ -38,24 +28,18 @@ impl<'a> Word<'a> {
 }
 
 /// The fields in which two words differ, or all the fields of a word that only one side has.
-pub(super) fn fields(
-    rule: &Rule,
-    fields: &[Field],
-    expected: Option<Word<'_>>,
-    actual: Option<Word<'_>>,
-) -> Vec<FieldDifference> {
-    let describe = |field: &Field| difference(field, expected, actual);
-    let (Some(left), Some(right)) = (expected, actual) else {
+pub(super) fn fields(sides: Sides<'_>, fields: &[Field], expected: Option<usize>, actual: Option<usize>) -> Vec<FieldDifference> {
+    let expected_word = expected.map(|index| Word::new(sides.expected, index));
+    let actual_word = actual.map(|index| Word::new(sides.actual, index));
+    let describe = |field: &Field| difference(field, expected_word, actual_word);
+    let (Some(expected), Some(actual)) = (expected, actual) else {
         return fields.iter().map(describe).collect();
     };
-    let mut wrong = rule.cared.clone();
-    rule.wrong_bits(left.bytes, right.bytes, &mut wrong);
-    for unknown in [left.unknown, right.unknown] {
-        for ((wrong, unknown), cared) in wrong.iter_mut().zip(unknown).zip(&rule.cared) {
-            *wrong |= unknown & cared;
-        }
-    }
-    let differing = fields.iter().filter(|field| field.bits(&wrong) != 0);
+    let mut wrong = sides.rule.cared.clone();
+    sides.wrong_bits(expected, actual, &mut wrong);
+    let unknown = sides.unknown_bits(expected, actual).unwrap_or_default();
+    wrong.iter_mut().zip(unknown).for_each(|(wrong, unknown)| *wrong |= unknown);
+let differing = fields.iter().filter(|field| field.bits(&wrong) != 0);
     let mut differences: Vec<_> = differing.map(describe).collect();
     fields.iter().for_each(|field| field.set_bits(&mut wrong, 0));
     differences.extend(runs(&wrong).into_iter().rev().map(|(lsb, msb)| {

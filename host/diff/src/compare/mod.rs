@@ -8,6 +8,7 @@ mod census;
 mod describe;
 mod rule;
 mod score;
+mod two_files;
 mod unordered;
 
 use std::collections::BTreeMap;
@@ -20,6 +21,8 @@ use crate::{
     Batch, Event, FailingEvent, Fault, FaultKind, Format, Framing, Kind, Order, Port, PortTally,
     Tally, WordSlice,
 };
+
+pub use two_files::{FileComparison, Matching, Multiplexing};
 
 /// Tracing a word to its input may take a pass over the event, so only this many findings of a
 /// port in an event get an origin.
@@ -105,7 +108,8 @@ impl Comparison {
             if outcome.total == 0 {
                 continue;
             }
-            if let Some(producer) = &port.producer {
+            if port.producer.is_none() { blamed.push((&port.name, "the inputs")); }
+if let Some(producer) = &port.producer {
                 let wrong_input = blamed
                     .iter()
                     .find(|(name, _)| producer.inputs.iter().any(|input| input == name));
@@ -122,10 +126,7 @@ impl Comparison {
                     match cause {
                         Some(_) => stage.consequences += 1,
                         None if checked => stage.at_fault += 1,
-                        None => stage.suspected += 1,
-                    }
-                }
-            }
+                        None => stage.suspected += 1, } } }
             tally.ports[rank].events_differing += 1;
             cells.insert(port.name.clone(), record(outcome, rank, &mut room, tally));
         }
@@ -258,7 +259,7 @@ impl At<'_> {
         let relaxation = port.relaxation.as_ref();
         let relaxed =
             relaxation.and_then(|rule| rule.relax(&port.name, expected_event, actual_event));
-        let mut sides = Sides { rule, expected, actual };
+        let mut sides = Sides { rule, expected, actual, ignored: &[] };
         if let Some(relaxed) = &relaxed {
             relaxed.tolerated.iter().for_each(|(what, count)| score.tolerate(what, *count));
             sides.expected = relaxed.expected.as_ref().map_or(expected, |words| words.view());
@@ -271,15 +272,14 @@ impl At<'_> {
         if differs && unwritten && expected.len() > usize::from(actual.is_empty()) {
             let message = format!("the target wrote nothing: {} words were due", expected.len());
             score.outcome.words += expected.len() as u64;
-            return score.remark(Kind::Missing, 0, message);
+            score.remark(Kind::Missing, 0, message);
+return;
         }
         score.spans(sides, &spans, marker);
         if !differs {
             return;
         }
-        if port.order == Order::Sequence {
-            score.shift(&spans);
-        }
+        score.shift(&spans, port.order);
         let indices_hold = relaxed.as_ref().is_none_or(|relaxed| relaxed.expected.is_none());
         if let Some(origin) = port.origin.as_ref().filter(|_| indices_hold) {
             let findings = score.outcome.findings.iter_mut().take(MAX_ORIGINS);

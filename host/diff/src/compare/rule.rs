@@ -1,5 +1,7 @@
 //! When two words of a port count as the same.
 
+use std::ops::Range;
+
 use lockstep_core::{Encoding, Field};
 
 use crate::{Allowance, Format, Order, Port, Within, WordSlice, bytes_per_word};
@@ -74,7 +76,7 @@ impl Rule {
 
     /// Writes the bits in which two words differ by more than is allowed.
     #[inline]
-    pub fn wrong_bits(&self, expected: &[u8], actual: &[u8], wrong: &mut [u8]) {
+    fn wrong_bits(&self, expected: &[u8], actual: &[u8], wrong: &mut [u8]) {
         let bytes = expected.iter().zip(actual).zip(&self.cared);
         for (wrong, ((expected, actual), cared)) in wrong.iter_mut().zip(bytes) {
             *wrong = (expected ^ actual) & cared;
@@ -150,22 +152,64 @@ pub(super) struct Sides<'a> {
     pub rule: &'a Rule,
     pub expected: WordSlice<'a>,
     pub actual: WordSlice<'a>,
+    /// For each expected word, the bits that may be anything. Words past its end have none.
+    pub ignored: &'a [u8],
 }
 
 impl Sides<'_> {
-    /// Whether a word has an unknown bit that matters.
+    /// Some of the words of each side.
+    pub fn slice(&self, expected: Range<usize>, actual: Range<usize>) -> Self {
+        let [start, end] = [expected.start, expected.end].map(|index| self.ignored.len().min(index * self.rule.cared.len()));
+        let (expected, actual) = (self.expected.slice(expected), self.actual.slice(actual));
+        Self { rule: self.rule, expected, actual, ignored: &self.ignored[start..end] }
+    }
+
+    /// Clears the bits that an expected word leaves open.
     #[inline]
-    pub fn is_unknown(&self, words: WordSlice<'_>, index: usize) -> bool {
-        let matters = |mask: &[u8]| mask.iter().zip(&self.rule.cared).any(|(m, c)| m & c != 0);
-        words.unknown(index).is_some_and(matters)
+    fn clear_ignored(&self, expected: usize, bits: &mut [u8]) {
+        let ignored = self.ignored.get(expected * bits.len()..).unwrap_or_default();
+        bits.iter_mut().zip(ignored).for_each(|(bits, ignored)| *bits &= !ignored);
+    }
+
+    /// The number of expected words of which no bit is compared.
+    pub fn wholly_ignored(&self) -> usize {
+        if self.rule.cared.iter().all(|&cared| cared == 0) {
+            return self.expected.len();
+        }
+        let covers = |mask: &&[u8]| mask.iter().zip(&self.rule.cared).all(|(mask, cared)| cared & !mask == 0);
+        self.ignored.chunks(self.rule.cared.len()).filter(covers).count()
+    }
+
+    /// Writes the bits in which two words differ by more than is allowed.
+    #[inline]
+    pub fn wrong_bits(&self, expected: usize, actual: usize, wrong: &mut [u8]) {
+        self.rule.wrong_bits(self.expected.word(expected), self.actual.word(actual), wrong);
+        self.clear_ignored(expected, wrong);
+    }
+
+    /// The bits that matter and are unknown in either word, if there are any.
+    #[inline]
+    pub fn unknown_bits(&self, expected: usize, actual: usize) -> Option<Vec<u8>> {
+        let masks = [self.expected.unknown(expected), self.actual.unknown(actual)];
+        let mut unknown = masks[0].or(masks[1])?.to_vec();
+        for ((bits, other), cared) in unknown.iter_mut().zip(masks[1].or(masks[0])?).zip(&self.rule.cared) {
+            *bits = (*bits | other) & cared;
+        }
+        self.clear_ignored(expected, &mut unknown);
+        unknown.iter().any(|&bits| bits != 0).then_some(unknown)
     }
 
     /// Whether an expected and an actual word are the same. An unknown one never is.
     #[inline]
     pub fn same(&self, expected: usize, actual: usize) -> bool {
-        self.rule.accepts(self.expected.word(expected), self.actual.word(actual))
-            && !self.is_unknown(self.expected, expected)
-            && !self.is_unknown(self.actual, actual)
+        let agree = if self.ignored.is_empty() {
+            self.rule.accepts(self.expected.word(expected), self.actual.word(actual))
+        } else {
+            let mut wrong = self.rule.cared.clone();
+            self.wrong_bits(expected, actual, &mut wrong);
+            wrong.iter().all(|&bits| bits == 0)
+        };
+        agree && self.unknown_bits(expected, actual).is_none()
     }
 
     /// How many words, up to `limit`, have equal and known bytes from these two on.

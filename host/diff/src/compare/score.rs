@@ -6,9 +6,10 @@ use lockstep_core::{Encoding, Field};
 
 use super::align::{Pairing, Span};
 use super::census::{Census, offset};
-use super::describe::{self, Word};
+use super::describe;
 use super::rule::Sides;
-use crate::{FieldTally, Finding, Format, Kind, Part, Port, PortTally, Spread, Tally, WordSlice};
+use crate::files::hex;
+use crate::{Order,FieldTally, Finding, Format, Kind, Part, Port, PortTally, Spread, Tally, WordSlice};
 
 /// One port in one event, and what has been found there.
 pub(super) struct Score<'a> {
@@ -58,12 +59,11 @@ impl<'a> Score<'a> {
     }
 
     /// Records a finding that is not about the value of one word.
-    pub fn remark(&mut self, kind: Kind, index: usize, message: String) {
+    pub fn remark(&mut self, kind: Kind, index: usize, message: String) -> &mut Finding {
         self.count(kind, 1);
         let mut finding = Finding::new(kind, self.event, &self.port.name, index as u64);
         finding.message = Some(message);
-        self.outcome.findings.push(finding);
-    }
+        self.outcome.findings.push_mut(finding) }
 
     /// Counts a difference that was allowed.
     pub fn tolerate(&mut self, what: &str, count: u64) {
@@ -76,7 +76,7 @@ impl<'a> Score<'a> {
         if spans.iter().all(|span| span.pairing == Pairing::Same) {
             return;
         }
-        let mut census = Census::new(sides.rule, self.port.width(), self.layout_fields());
+        let mut census = Census::new(sides, self.layout_fields());
         // A grammar's fields are counted in the same words, however few findings are described.
         let is_grammar = matches!(self.port.format, Format::Grammar(_));
         let wanted = if is_grammar { Tally::MAX_FINDINGS } else { self.room };
@@ -91,16 +91,14 @@ impl<'a> Score<'a> {
                     Kind::Unknown => unknown += 1,
                     _ => {
                         values += 1;
-                        let expected = sides.expected.word(span.expected + step);
-                        census.add(expected, sides.actual.word(span.actual + step), self.tally);
-                    }
+                        census.add(span.expected + step, span.actual + step, self.tally);}
                 }
                 if differences.len() < wanted {
                     differences.push(difference);
                 }
             }
         }
-        census.finish(sides.actual, self.tally, &mut self.outcome.cells);
+        census.finish( self.tally, &mut self.outcome.cells);
         self.describe(sides, &differences);
         if values > 0 && self.outcome.cells.is_empty() {
             self.outcome.cells.insert("(value)".to_owned(), values);
@@ -113,8 +111,7 @@ impl<'a> Score<'a> {
     }
 
     /// Notes that an event is shifted as a whole, if these are all its spans and say so.
-    pub fn shift(&mut self, spans: &[Span]) {
-        Spread::widen(&mut self.tally.shift, shift(spans).map(Spread::of));
+    pub fn shift(&mut self, spans: &[Span], order: Order) { Spread::widen(&mut self.tally.shift, shift(spans).filter(|_| order == Order::Sequence).map(Spread::of));
     }
 
     fn layout_fields(&self) -> &'static [Field<'static>] {
@@ -196,16 +193,15 @@ impl<'a> Score<'a> {
         index: usize,
         parts: &[Part],
     ) -> Finding {
-        let expected = difference.expected.map(|index| Word::new(sides.expected, index));
-        let actual = difference.actual.map(|index| Word::new(sides.actual, index));
-        let unwritten = difference.kind == Kind::Missing && actual.is_some();
+        let Difference { expected, actual, .. } = *difference;
+let unwritten = difference.kind == Kind::Missing && actual.is_some();
         let fields: Vec<_> =
             self.layout_fields().iter().copied().chain(parts.iter().flat_map(placed)).collect();
         let mut finding = Finding::new(difference.kind, self.event, &self.port.name, index as u64);
         finding.fields =
-            describe::fields(sides.rule, &fields, expected, actual.filter(|_| !unwritten));
-        finding.expected = expected.map(|word| word.hex());
-        finding.actual = actual.map(|word| word.hex());
+            describe::fields(sides, &fields, expected, actual.filter(|_| !unwritten));
+        finding.expected = expected.map(|index| hex(sides.expected, index));
+        finding.actual = actual.map(|index| hex(sides.actual, index));
         finding.actual_index = difference.actual.filter(|&at| at != index).map(|at| at as u64);
         finding.message = unwritten.then(|| "never written: it still holds the marker".to_owned());
         finding
@@ -227,9 +223,8 @@ fn classify(sides: Sides<'_>, span: &Span, step: usize, marker: Option<u8>) -> D
     let kind = match span.pairing {
         Pairing::Missing => Kind::Missing,
         Pairing::Extra => Kind::Extra,
-        _ if sides.is_unknown(sides.expected, expected) => Kind::Unknown,
-        _ if sides.is_unknown(sides.actual, actual) => Kind::Unknown,
-        _ if sides.actual.word(actual).iter().all(|&byte| Some(byte) == marker) => Kind::Missing,
+        _ if sides.unknown_bits(expected, actual).is_some() => Kind::Unknown,
+_ if sides.actual.word(actual).iter().all(|&byte| Some(byte) == marker) => Kind::Missing,
         _ => Kind::Value,
     };
     Difference {
@@ -241,7 +236,7 @@ fn classify(sides: Sides<'_>, span: &Span, step: usize, marker: Option<u8>) -> D
 
 /// How many words late the actual side is, if the first gap comes before any agreement or is made
 /// up for at the very end.
-pub(super) fn shift(spans: &[Span]) -> Option<i64> {
+fn shift(spans: &[Span]) -> Option<i64> {
     let late = |span: &Span| match span.pairing {
         Pairing::Extra => Some(span.len as i64),
         Pairing::Missing => Some(-(span.len as i64)),

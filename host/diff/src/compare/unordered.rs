@@ -57,8 +57,7 @@ fn candidates(sides: Sides<'_>, missing: &[usize], extra: &[usize]) -> Vec<(usiz
         .flat_map(|left| (0..extra.len()).map(move |right| (left, right)))
         .collect();
     pairs.sort_by_cached_key(|&(left, right)| {
-        let (expected, actual) = (missing[left], extra[right]);
-        sides.rule.wrong_bits(sides.expected.word(expected), sides.actual.word(actual), &mut wrong);
+        sides.wrong_bits(missing[left], extra[right], &mut wrong);
         wrong.iter().map(|byte| byte.count_ones()).sum::<u32>()
     });
     pairs
@@ -78,8 +77,9 @@ impl Sorted {
         let mut keys = Vec::new();
         words.iter().for_each(|word| sides.rule.sort_key(word, &mut keys));
         let key_len = keys.len() / words.len().max(1);
-        let (unknown, mut known): (Vec<_>, Vec<_>) =
-            (0..words.len()).partition(|&index| sides.is_unknown(words, index));
+        let matters = |mask: &[u8]| mask.iter().zip(&sides.rule.cared).any(|(mask, cared)| mask & cared != 0);
+let (unknown, mut known): (Vec<_>, Vec<_>) =
+            (0..words.len()).partition(|&index| words.unknown(index).is_some_and(matters));
         known.sort_by_key(|&index| &keys[index * key_len..][..key_len]);
         Self { known, unknown, keys, key_len }
     }

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use sha2::{Digest, Sha256};
+
 use super::manifest::Manifest;
 use super::writer::STAGING_PREFIX;
 use super::{LENGTH_WIDTH, at, lengths_file, words_file};
@@ -83,10 +85,15 @@ impl SetReader {
         self.folder.join(lengths_file(name)).exists()
     }
 
+    /// The number of events, if a port has a sound `.len` file.
+    pub fn count_events(&self) -> Option<u64> {
+        let mut lengths = self.names().find_map(|name| self.lengths(name).ok()?)?;
+        std::iter::from_fn(|| lengths.next().transpose()).try_fold(0, |events, count| count.ok().map(|_| events + 1))
+    }
+
     /// One SHA-256 that stands for all the set's words and lengths.
     pub fn sha256(&self) -> Result<String, FileError> {
-        use sha2::Digest;
-        let mut hash = sha2::Sha256::new();
+        let mut hash = Sha256::new();
         for name in self.names().flat_map(|name| [words_file(name), lengths_file(name)]) {
             let path = self.folder.join(&name);
             let file = match self.manifest.as_ref().and_then(|manifest| manifest.files.get(&name)) {
@@ -127,7 +134,8 @@ impl SetReader {
             let unwanted = Stream::new(&port.name, port.width());
             Ok(Column { path: self.path(&port.name), source, unwanted })
         };
-        Ok(Events { columns: ports.iter().map(column).collect::<Result<_, FileError>>()?, read: 0 })
+        let columns = ports.iter().map(column).collect::<Result<_, FileError>>()?;
+Ok(Events { columns, read: 0, total: self.count_events() })
     }
 
     pub(super) fn words(&self, name: &str, width: u32) -> Result<HexReader, FileError> {
@@ -213,7 +221,7 @@ impl Column {
 
 struct Events {
     columns: Vec<Column>,
-    read: u64,
+    read: u64, total: Option<u64>,
 }
 
 impl EventReader for Events {
@@ -243,7 +251,9 @@ impl EventReader for Events {
         Ok(going_on.is_some())
     }
 
-    fn place(&self, port: &str) -> String {
+    fn events(&self) -> Option<u64> { self.total }
+
+fn place(&self, port: &str) -> String {
         let column = self.columns.iter().find(|column| column.unwanted.name == port);
         column.or(self.columns.first()).map_or_else(String::new, |column| match &column.source {
             Source::Counted(readers) => format!("{}:{}", column.path.display(), readers.0.line()),

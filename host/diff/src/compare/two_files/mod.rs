@@ -1,0 +1,196 @@
+//! Compares two vector files of any formats.
+//!
+//! `links` decides which words stand against which, `timing` where time moves their events, and
+//! `pieces` pairs them event by event. They are then scored like any port.
+
+mod links;
+mod pieces;
+mod side;
+mod timing;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lockstep_core::Layout;
+
+use self::links::Pair;
+use self::pieces::Piece;
+use super::align::Pairing;
+use super::rule::Rule;
+use super::score::Score;
+use super::{any_nonzero, new_tally};
+use crate::files::{FileError, VectorFile};
+use crate::tally::keep_earliest;
+use crate::{FailingEvent, Finding, Format, Kind, Order, Port, PortTally, Tally};
+
+pub use timing::Multiplexing;
+
+/// How two files are to be matched. The default is exact.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Matching {
+    /// What the words mean, and their rule of comparison; else what the files say of themselves.
+    pub layout: Option<Port>,
+    /// Whether their order matters, in place of what the layout says.
+    pub order: Option<Order>,
+    /// Whether the actual words of an event may stop early.
+    pub allow_truncation: bool,
+    /// Whether the zeros at the end of an event are left out on both sides.
+    pub ignore_trailing_zeros: bool,
+    /// Whether the events and packets that the files mark are disregarded.
+    pub ignore_boundaries: bool,
+    /// Whether links are paired from left to right, and not by number.
+    pub links_by_position: bool,
+    /// The frames to skip at the start of the actual file; words, if it has no frames.
+    pub latency: Option<u64>,
+    /// How frames divide into events, in place of what the files mark.
+    pub multiplexing: Option<Multiplexing>,
+}
+
+/// What the comparison of two files found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FileComparison {
+    /// The counts and findings, with a port for each link.
+    pub tally: Tally,
+    /// How many frames the actual words lag, on each link where that is constant.
+    pub latency: BTreeMap<String, i64>,
+    /// What else the summary should say.
+    pub notes: Vec<String>,
+}
+
+/// The events of all links. An event agrees if it does on every link.
+#[derive(Default)]
+struct Events {
+    all: Vec<u64>,
+    failing: BTreeSet<u64>,
+    earliest: BTreeMap<u64, BTreeMap<String, BTreeMap<String, u64>>>,
+}
+
+impl Matching {
+    /// Compares an expected and an actual file, as [`crate::files::read_pair`] gives them.
+    pub fn compare(&self, files: &[VectorFile; 2]) -> Result<FileComparison, FileError> {
+        let mut port = self.port(files)?;
+        let rule = Rule::new(&port);
+        let mut result = FileComparison::default();
+        result.notes.extend(files.iter().flat_map(|file| file.notes.iter().cloned()));
+        let mut pairs = links::pair_up(files, self, &mut result.notes)?;
+        timing::skip_lead(&mut pairs, self.latency);
+        let mut events = Events::default();
+        for mut pair in pairs {
+            port.name.clone_from(&pair.name);
+            let mut tally = self.new_tally(&port);
+            pair.prepare(&port, &rule, self, &mut tally, &mut result)?;
+            let mut findings = Vec::new();
+            pair.pieces(&rule, port.order, self, &mut |piece| {
+                let room = Tally::MAX_FINDINGS - findings.len();
+                let outcome = piece.score(&pair, &port, &mut tally, room);
+                events.all.push(piece.event);
+                if outcome.total > 0 {
+                    events.fail(piece.event, &port.name, outcome.cells);
+                    result.tally.words_differing += outcome.words;
+                    findings.extend(outcome.findings.into_iter().take(room));
+                }
+            });
+            let total = &mut result.tally;
+            total.words_compared += tally.words_compared;
+            total.findings_total += tally.findings_total();
+            total.ports.push(tally);
+            keep_earliest(&mut total.findings, findings, Tally::MAX_FINDINGS, |one| one.event);
+        }
+        events.count(&mut result.tally);
+        Ok(result)
+    }
+
+    fn port(&self, files: &[VectorFile; 2]) -> Result<Port, FileError> {
+        let width = files[0].width();
+        let mut port = self.layout.clone().unwrap_or_else(|| {
+            let marked = files.iter().find_map(|file| file.layout);
+            let marked = marked.map(|layout| Layout::new(layout.name, width, layout.fields));
+            let mut port = Port::new("", marked.map_or(Format::Bits(width), Format::Layout));
+            port.padding_ignored = false;
+            port
+        });
+        port.order = self.order.unwrap_or(port.order);
+        match files.iter().find(|file| file.width() != port.width()) {
+            Some(file) => {
+                let (has, needs) = (file.width(), port.width());
+                let cause = format!("its words have {has} bits, but the layout has {needs}");
+                Err(FileError::new(&file.path, None, cause))
+            }
+            None => Ok(port),
+        }
+    }
+
+    fn new_tally(&self, port: &Port) -> PortTally {
+        let asked = [
+            (self.allow_truncation, "truncation allowed"),
+            (self.ignore_trailing_zeros, "trailing zeros ignored"),
+            (self.ignore_boundaries, "event boundaries ignored"),
+        ];
+        let mut tally = new_tally(port);
+        tally.relaxed.extend(asked.iter().filter(|(on, _)| *on).map(|(_, name)| (*name).to_owned()));
+        tally
+    }
+}
+
+impl Events {
+    fn fail(&mut self, event: u64, link: &str, cells: BTreeMap<String, u64>) {
+        self.failing.insert(event);
+        self.earliest.entry(event).or_default().insert(link.to_owned(), cells);
+        if self.earliest.len() > Tally::MAX_FAILING_EVENTS {
+            self.earliest.pop_last();
+        }
+    }
+
+    fn count(mut self, tally: &mut Tally) {
+        self.all.sort();
+        self.all.dedup();
+        tally.events = self.all.len() as u64;
+        tally.events_matching = tally.events - self.failing.len() as u64;
+        let failing = self.earliest.into_iter().map(|(event, ports)| FailingEvent { event, ports });
+        tally.failing = failing.collect();
+    }
+}
+
+impl Piece<'_> {
+    fn score(&self, pair: &Pair<'_>, port: &Port, tally: &mut PortTally, room: usize) -> super::Outcome {
+        let expected = self.sides.expected;
+        let unread = self.truncated + self.sides.wholly_ignored();
+        tally.words_compared += expected.len().saturating_sub(unread) as u64;
+        tally.nonzero = tally.nonzero || any_nonzero(expected);
+        tally.events_overflowed += u64::from(port.overflowed.is_some_and(|says| says(expected)));
+        tally.tolerate("words lost to truncation", self.truncated as u64);
+        tally.tolerate("trailing zeros", self.trimmed as u64);
+
+        let mut score = Score::new(port, self.event, tally, room);
+        score.spans(self.sides, &self.spans, None);
+        score.shift(&self.spans, port.order);
+        let mut unpaired = self.spans.iter().filter(|span| span.pairing == Pairing::Missing).peekable();
+        for finding in &mut score.outcome.findings {
+            let index = finding.index as usize;
+            while unpaired.next_if(|span| span.end().0 <= index).is_some() {}
+            let due_at = unpaired.peek().filter(|_| finding.kind == Kind::Missing).map(|span| span.actual);
+            self.locate(pair, finding, due_at);
+        }
+        for (index, actual, message) in &self.framing {
+            let finding = score.remark(Kind::Framing, *index, message.clone());
+            finding.expected_at = pair.expected.locate(self.start.0 + index);
+            finding.actual_at = pair.actual.locate(self.start.1 + actual);
+        }
+        let outcome = score.outcome;
+        if tally.first_finding.is_none() {
+            tally.first_finding = outcome.findings.first().cloned();
+        }
+        tally.events_differing += u64::from(outcome.total > 0);
+        outcome
+    }
+
+    /// Gives a finding its places in the files. A missing word was due before the actual word `due_at`.
+    fn locate(&self, pair: &Pair<'_>, finding: &mut Finding, due_at: Option<usize>) {
+        let (index, actual) = (finding.index as usize, finding.actual_index.unwrap_or(finding.index));
+        if finding.expected.is_some() {
+            finding.expected_at = pair.expected.locate(self.start.0 + index);
+        }
+        finding.actual_at = pair.actual.locate(self.start.1 + due_at.unwrap_or(actual as usize));
+    }
+}
