@@ -8,6 +8,8 @@ mod census;
 mod describe;
 mod rule;
 mod score;
+#[cfg(test)]
+mod tests;
 mod two_files;
 mod unordered;
 

@@ -6,6 +6,8 @@
 mod manifest;
 mod outputs;
 mod reader;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 use std::path::Path;
