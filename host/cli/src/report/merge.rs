@@ -41,7 +41,10 @@ impl Stored {
     }
 
     fn name(&self) -> String {
-        format!("shard {}/{} ({})", self.shard().index, self.shard().count, self.path.display())
+        match self.report.shard {
+Some(Shard { index, count, .. }) => format!("shard {index}/{count} ({})", self.path.display()),
+None => self.path.display().to_string(),
+}
     }
 
     /// What all the shards of one campaign have in common.

@@ -115,7 +115,7 @@ pub struct Timing {
 }
 
 /// What a report comes to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// Words were compared, and all agree.
@@ -140,11 +140,11 @@ struct Document<'a> {
 }
 
 #[derive(Deserialize)]
-struct Versions {
-    format_version: u64,
-    #[serde(default)]
-    lockstep_version: String,
-}
+struct Versioned { format_version: u64, }
+
+/// What a stored report says of itself.
+#[derive(Deserialize)]
+struct Claims { lockstep_version: String, verdict: Verdict, }
 
 impl Report {
     /// An empty report of this process's command.
@@ -188,7 +188,7 @@ impl Report {
     /// Reads a report, and gives with it the version of Lockstep that wrote it.
     pub fn from_json(text: &str) -> Result<(Self, String)> {
         const DAMAGED: &str = "not a whole Lockstep report";
-        let Versions { format_version, lockstep_version } =
+        let Versioned { format_version } =
             serde_json::from_str(text).context(DAMAGED)?;
         ensure!(
             format_version == FORMAT_VERSION,
@@ -196,6 +196,9 @@ impl Report {
         );
         // On its own, as serde cannot read a map with numbers for keys inside a flattened struct.
         let tally = serde_json::from_str(text).context(DAMAGED)?;
-        Ok((Self { tally, ..serde_json::from_str(text).context(DAMAGED)? }, lockstep_version))
+        let report = Self { tally, ..serde_json::from_str(text).context(DAMAGED)? };
+let Claims { lockstep_version, verdict } = serde_json::from_str(text).context(DAMAGED)?;
+ensure!(verdict == report.verdict(), "its verdict, {}, is not what the rest of it says", format!("{verdict:?}").to_lowercase());
+Ok((report, lockstep_version))
     }
 }

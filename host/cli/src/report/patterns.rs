@@ -33,7 +33,7 @@ fn values(port: &PortTally) -> Option<String> {
     let all =
         if count == 2 { format!("both{noun}") } else { format!("all {}{noun}", grouped(count)) };
     let swaps = [
-        (port.bytes_swapped, "bytes in reverse order"),
+        (port.bytes_swapped, "bytes swapped end for end"),
         (port.halves_swapped, "halves swapped"),
         (port.bits_reversed, "bits in reverse order"),
     ];

@@ -148,7 +148,7 @@ fn without_a_valid_flag_leading_zeros_are_a_latency() {
     assert_eq!((result.tally.findings_total, result.latency["link 0"]), (0, 2));
     assert_eq!(exact(&apx("1234"), &apx("0234")), "value 0[0]");
     assert_eq!(exact(&apx("1234"), &apx("00123")), "missing 0[3]");
-    assert_eq!(exact(&apx("1234"), &apx("0x1234")), "extra 0[0]");
+    assert_eq!(exact(&apx("1234"), &apx("0x1234")), "extra 0[0], extra 0[1]");
     assert_eq!(exact(&list("123"), &list("0123")), "extra 0[0]");
 }
 

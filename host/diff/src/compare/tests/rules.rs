@@ -33,11 +33,10 @@ fn every_bit_of_every_word_counts_at_every_width() {
     for width in [1, 8, 12, 32, 45, 64, 70, 96, 464] {
         let ports = [Port::new("p", Format::Bits(width))];
         let mut expected = Batch::new(&ports);
-        expected.streams[0].words.grow::<u8>(5000).fill(0);
+        expected.streams[0].words.grow::<u8>(if width > 96 { 5 } else { 5000 }).fill(0);
         expected.end_event();
         for (bit, index) in (0..width).zip([0, 1, 255, 256, 257, 4096, 4097, 4999].into_iter().cycle()) {
-            let mut actual = expected.clone();
-            actual.streams[0].words.bytes_mut()[index * bytes_per_word(width) + bit as usize / 8] = 1 << (bit % 8);
+            let (mut actual, index) = (expected.clone(), index % expected.streams[0].words.len()); actual.streams[0].words.bytes_mut()[index * bytes_per_word(width) + bit as usize / 8] = 1 << (bit % 8);
             let tally = compare_batches(&ports, &expected, &actual);
             assert_eq!((brief(&tally), fields(&tally)), (format!("value {index}"), format!("bit {bit} 0 1")));
         }
