@@ -8,7 +8,8 @@ const RUN: &str = "run pixel --events 10 --batch 2 --seed 5";
 
 fn shards(folder: &Folder, command: &str, count: u32) {
     for index in 0..count {
-        let outcome = folder.lockstep(&format!("{command} --shard {index}/{count} --report shard-{index}.json"));
+        let outcome = folder
+            .lockstep(&format!("{command} --shard {index}/{count} --report shard-{index}.json"));
         assert!(matches!(outcome.status, Some(0 | 1)), "{outcome:#?}");
     }
 }
@@ -19,7 +20,9 @@ fn edit(folder: &Folder, from: &str, to: &str, change: impl FnOnce(&mut Value)) 
     folder.write(to, report.to_string());
 }
 
-fn stop_early(report: &mut Value) { (report["complete"], report["verdict"]) = (json!(false), json!("incomplete")); }
+fn stop_early(report: &mut Value) {
+    (report["complete"], report["verdict"]) = (json!(false), json!("incomplete"));
+}
 
 #[test]
 fn merged_shards_equal_one_process() {
@@ -41,7 +44,8 @@ fn merged_shards_equal_one_process() {
 fn a_missing_repeated_unfinished_or_foreign_shard_is_named() {
     let folder = Folder::default();
     shards(&folder, RUN, 3);
-    let merge = |files: &str| folder.lockstep(&format!("merge {files} shard-0.json shard-2.json")).exits(2);
+    let merge =
+        |files: &str| folder.lockstep(&format!("merge {files} shard-0.json shard-2.json")).exits(2);
     merge("").complains("shard 1/3 is missing");
     merge("shard-1.json shard-1.json").complains("shard 1/3 (shard-1.json) is repeated");
     merge("absent.json").complains("absent.json").complains("shard 1/3 is missing");
@@ -49,13 +53,13 @@ fn a_missing_repeated_unfinished_or_foreign_shard_is_named() {
     merge("cut.json").complains("cut.json: not a whole Lockstep report");
 
     edit(&folder, "shard-1.json", "odd.json", stop_early);
-merge("odd.json").complains("shard 1/3 (odd.json) is unfinished");
-folder.lockstep(&format!("{RUN} --shard 1/3 --device none --report odd.json")).exits(2);
-merge("odd.json").complains("odd.json").complains("is unfinished");
+    merge("odd.json").complains("shard 1/3 (odd.json) is unfinished");
+    folder.lockstep(&format!("{RUN} --shard 1/3 --device none --report odd.json")).exits(2);
+    merge("odd.json").complains("odd.json").complains("is unfinished");
 
-let changes = [
+    let changes = [
         ("verdict", json!("mismatch"), "odd.json: its verdict, mismatch, is not"),
-("seed", json!(6), "shard 1/3 (odd.json) is foreign, with another seed"),
+        ("seed", json!(6), "shard 1/3 (odd.json) is foreign, with another seed"),
         ("settings", json!({"errors": "false"}), "another setting"),
         ("input_hashes", json!({"dump.bin": "00"}), "another input"),
         ("lockstep_version", json!("0.0.1"), "another version"),
@@ -74,7 +78,11 @@ let changes = [
 #[test]
 fn a_campaign_submits_only_the_shards_that_are_due() {
     let folder = Folder::default();
-    let campaign = |command: &str| folder.lockstep(&format!("campaign --shards 5 --dir 'night ly' --dry-run --at-once 2 -- {command}"));
+    let campaign = |command: &str| {
+        folder.lockstep(&format!(
+            "campaign --shards 5 --dir 'night ly' --dry-run --at-once 2 -- {command}"
+        ))
+    };
     let command = format!("{RUN} --set 'errors=false'");
     campaign(&command).exits(0).says("--array=0-4%2").says("--dependency=afterany:");
 
@@ -89,7 +97,8 @@ fn a_campaign_submits_only_the_shards_that_are_due() {
 #[test]
 fn a_campaign_that_could_not_run_is_refused_before_it_is_submitted() {
     let folder = Folder::default();
-    let campaign = |rest: &str| folder.lockstep(&format!("campaign --shards 2 --dry-run {rest}")).exits(2);
+    let campaign =
+        |rest: &str| folder.lockstep(&format!("campaign --shards 2 --dry-run {rest}")).exits(2);
     campaign("--dir c -- diff a b").complains("run or fuzz");
     campaign("--dir c -- run pixel --evnts 3").complains("--evnts");
     campaign("--dir c -- run pixel --shard=0/2").complains("leave out --shard");

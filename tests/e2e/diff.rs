@@ -36,7 +36,11 @@ fn flip_lowest_bit(word: &mut String) {
 }
 
 fn only_finding(report: &Value) -> Value {
-    assert_eq!((&report["verdict"], &report["findings_total"]), (&json!("mismatch"), &json!(1)), "{report:#}");
+    assert_eq!(
+        (&report["verdict"], &report["findings_total"]),
+        (&json!("mismatch"), &json!(1)),
+        "{report:#}"
+    );
     let finding = &report["findings"][0];
     json!([finding["kind"], finding["event"], finding["port"], finding["index"]])
 }
@@ -50,7 +54,10 @@ fn one_fault_gives_exactly_one_finding() {
         only_finding(&folder.lockstep("diff e a --json").exits(1).json())
     };
     assert_eq!(found(|lines| _ = lines.remove(500)), json!(["missing", 0, "words", 500]));
-    assert_eq!(found(|lines| lines.insert(500, lines[500].clone())), json!(["extra", 0, "words", 501]));
+    assert_eq!(
+        found(|lines| lines.insert(500, lines[500].clone())),
+        json!(["extra", 0, "words", 501])
+    );
     assert_eq!(found(|lines| _ = lines.pop()), json!(["missing", 0, "words", 999]));
     assert_eq!(found(|lines| lines[7].replace_range(5..6, "X")), json!(["unknown", 0, "words", 7]));
 }
@@ -60,23 +67,36 @@ fn the_status_is_not_a_count_of_findings() {
     let words = noise(256);
     let wrong: Vec<_> = words.iter().map(|word| !word).collect();
     let report = pair(&hex(&words), &hex(&wrong)).lockstep("diff e a --json").exits(1).json();
-    assert_eq!((&report["findings_total"], report["findings"].as_array().unwrap().len()), (&json!(256), 256));
+    assert_eq!(
+        (&report["findings_total"], report["findings"].as_array().unwrap().len()),
+        (&json!(256), 256)
+    );
 }
 
 #[test]
 fn comparing_no_words_is_an_error() {
     pair("", "").lockstep("diff e a").exits(2);
-    pair("// nothing\n", "// nothing\n").lockstep("diff e a --format memh").exits(2).complains("no words");
+    pair("// nothing\n", "// nothing\n")
+        .lockstep("diff e a --format memh")
+        .exits(2)
+        .complains("no words");
     pair("0a\n", "").lockstep("diff e a --allow-truncation").exits(2);
-    pair("00\n", "00\n00\n").lockstep("diff e a --width 8 --format memh --ignore-trailing-zeros").exits(2).complains("no words");
+    pair("00\n", "00\n00\n")
+        .lockstep("diff e a --width 8 --format memh --ignore-trailing-zeros")
+        .exits(2)
+        .complains("no words");
 }
 
 #[test]
 fn the_way_a_file_was_saved_changes_nothing() {
     let words = noise(20);
-    let saved: String = words.iter().map(|word| format!("\t0x{word:X}  // a word\r\n\r\n")).collect();
+    let saved: String =
+        words.iter().map(|word| format!("\t0x{word:X}  // a word\r\n\r\n")).collect();
     let folder = pair(&hex(&words), &format!("\u{feff}# made by hand\r\n{}", saved.trim_end()));
-    folder.lockstep("diff e a").exits(0).says("MATCH  a against e: 1 of 1 event agrees, 20 words compared");
+    folder
+        .lockstep("diff e a")
+        .exits(0)
+        .says("MATCH  a against e: 1 of 1 event agrees, 20 words compared");
 }
 
 #[test]
@@ -84,15 +104,31 @@ fn plain_patterns_are_named() {
     let words = noise(100);
     let pattern = |change: &dyn Fn(usize) -> u64| {
         let actual: Vec<_> = (0..words.len()).map(change).collect();
-        pair(&hex(&words), &hex(&actual)).lockstep("diff e a --json").exits(1).json()["patterns"].clone()
+        pair(&hex(&words), &hex(&actual)).lockstep("diff e a --json").exits(1).json()["patterns"]
+            .clone()
     };
     assert_eq!(pattern(&|at| words[at] | 1 << 37), json!(["Bit 37 is stuck at 1."]));
-    assert_eq!(pattern(&|at| words[at] & !0xf0 | 1), json!(["Bits 7:4 are stuck at 0, and bit 0 is stuck at 1."]));
+    assert_eq!(
+        pattern(&|at| words[at] & !0xf0 | 1),
+        json!(["Bits 7:4 are stuck at 0, and bit 0 is stuck at 1."])
+    );
     assert_eq!(pattern(&|at| words[at] ^ 8), json!(["Only bit 3 is wrong, in both directions."]));
-    assert_eq!(pattern(&|at| words[at] - 5), json!(["All 100 are off by a constant offset of -5."]));
-    assert_eq!(pattern(&|at| words[at].swap_bytes()), json!(["All 100 have their bytes swapped end for end."]));
-    assert_eq!(pattern(&|at| words[at].rotate_left(32)), json!(["All 100 have their halves swapped."]));
-    assert_eq!(pattern(&|at| words[at].reverse_bits()), json!(["All 100 have their bits in reverse order."]));
+    assert_eq!(
+        pattern(&|at| words[at] - 5),
+        json!(["All 100 are off by a constant offset of -5."])
+    );
+    assert_eq!(
+        pattern(&|at| words[at].swap_bytes()),
+        json!(["All 100 have their bytes swapped end for end."])
+    );
+    assert_eq!(
+        pattern(&|at| words[at].rotate_left(32)),
+        json!(["All 100 have their halves swapped."])
+    );
+    assert_eq!(
+        pattern(&|at| words[at].reverse_bits()),
+        json!(["All 100 have their bits in reverse order."])
+    );
     assert_eq!(
         pattern(&|at| at.checked_sub(3).map_or(0, |at| words[at])),
         json!(["The actual words are shifted by 3 words: they come late."])
@@ -108,7 +144,10 @@ fn flags_that_cannot_apply_are_refused() {
     folder.lockstep("diff set set --latency 1").exits(2).complains("do not apply to vector sets");
     folder.lockstep("diff set a").exits(2).complains("set is a folder, but a is a file");
     folder.lockstep("diff e nowhere").exits(2).complains("nowhere");
-    folder.lockstep("diff e a --frames-per-crossing 9 --period 6 --stagger 4").exits(2).complains("does not divide");
+    folder
+        .lockstep("diff e a --frames-per-crossing 9 --period 6 --stagger 4")
+        .exits(2)
+        .complains("does not divide");
 }
 
 /// The set `golden`, and its outputs alone in `out`, as a simulator leaves them.
@@ -117,7 +156,10 @@ fn golden_and_outputs() -> Folder {
     folder.lockstep("model pixel --events 3 --out golden").exits(0);
     for port in ["x", "y", "adc", "module", "digi", "raw_id", "errors"] {
         for kind in ["hex", "len"] {
-            folder.write(&format!("out/{port}.{kind}"), folder.read(&format!("golden/{port}.{kind}")));
+            folder.write(
+                &format!("out/{port}.{kind}"),
+                folder.read(&format!("golden/{port}.{kind}")),
+            );
         }
     }
     folder
@@ -163,7 +205,10 @@ fn sets_whose_inputs_differ_do_not_match() {
     edit_lines(&folder, "other/words.hex", |lines| flip_lowest_bit(&mut lines[3]));
     folder.lockstep("diff one other").exits(2).complains("words.hex: its SHA-256");
     fs::remove_file(folder.path("other/manifest.json")).unwrap();
-    assert_eq!(only_finding(&folder.lockstep("diff one other --json").exits(1).json()), json!(["value", 0, "words", 3]));
+    assert_eq!(
+        only_finding(&folder.lockstep("diff one other --json").exits(1).json()),
+        json!(["value", 0, "words", 3])
+    );
 }
 
 #[test]
@@ -174,7 +219,14 @@ fn sets_of_no_known_pipeline_compare_file_by_file_in_batches() {
         folder.write(&format!("{set}/sums.len"), "00000001\n".repeat(3000));
         folder.write(&format!("{set}/table.hex"), "01\n");
     }
-    folder.lockstep("diff e a").exits(0).says("3,000 of 3,000 events agree").says("Not compared: table");
+    folder
+        .lockstep("diff e a")
+        .exits(0)
+        .says("3,000 of 3,000 events agree")
+        .says("Not compared: table");
     edit_lines(&folder, "a/sums.hex", |lines| flip_lowest_bit(&mut lines[2500]));
-    assert_eq!(only_finding(&folder.lockstep("diff e a --json").exits(1).json()), json!(["value", 2500, "sums", 0]));
+    assert_eq!(
+        only_finding(&folder.lockstep("diff e a --json").exits(1).json()),
+        json!(["value", 2500, "sums", 0])
+    );
 }

@@ -31,8 +31,13 @@ fn a_resumed_campaign_gives_the_verdict_of_one_process() {
     assert_eq!(cancelled["verdict"], "error");
     assert!(cancelled["error"].as_str().unwrap().contains("shard 1/3 is missing"));
 
-    let (merged, single) = (report("a campaign/report.json"), folder.lockstep(&format!("{RUN} --json")).exits(1).json());
-    for key in ["verdict", "events", "events_matching", "words_compared", "findings_total", "findings"] {
+    let (merged, single) = (
+        report("a campaign/report.json"),
+        folder.lockstep(&format!("{RUN} --json")).exits(1).json(),
+    );
+    for key in
+        ["verdict", "events", "events_matching", "words_compared", "findings_total", "findings"]
+    {
         assert_eq!(merged[key], single[key], "{key}");
     }
 }

@@ -67,15 +67,15 @@ pub struct Location {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u64>,
     /// The number of the link.
-#[serde(default, skip_serializing_if = "Option::is_none")]
-pub link: Option<u32>,
-/// The frame, clock or sample number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<u32>,
+    /// The frame, clock or sample number.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub frame: Option<u64>,
     /// The bin of a binned memory.
-#[serde(default, skip_serializing_if = "Option::is_none")]
-pub bin: Option<u64>,
-/// The address in a memory or bin.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bin: Option<u64>,
+    /// The address in a memory or bin.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub address: Option<u64>,
     /// The simulation time in picoseconds.
@@ -156,9 +156,9 @@ impl fmt::Display for Location {
         f.write_str(&self.file)?;
         self.line.map_or(Ok(()), |line| write!(f, ":{line}"))?;
         self.link.map_or(Ok(()), |link| write!(f, ", link {link}"))?;
-self.frame.map_or(Ok(()), |frame| write!(f, ", frame {frame}"))?;
+        self.frame.map_or(Ok(()), |frame| write!(f, ", frame {frame}"))?;
         self.bin.map_or(Ok(()), |bin| write!(f, ", bin {bin}"))?;
-self.address.map_or(Ok(()), |address| write!(f, ", address {address:#x}"))?;
+        self.address.map_or(Ok(()), |address| write!(f, ", address {address:#x}"))?;
         self.time_ps.map_or(Ok(()), |time| write!(f, ", {} ns", time as f64 / 1000.0))
     }
 }

@@ -199,7 +199,12 @@ impl Tally {
 }
 
 /// Both lists ascend by event, and the sort is stable, so the order within an event is kept.
-pub(crate) fn keep_earliest<T>(kept: &mut Vec<T>, more: Vec<T>, limit: usize, event: fn(&T) -> u64) {
+pub(crate) fn keep_earliest<T>(
+    kept: &mut Vec<T>,
+    more: Vec<T>,
+    limit: usize,
+    event: fn(&T) -> u64,
+) {
     if !more.is_empty() {
         kept.extend(more);
         kept.sort_by_key(event);

@@ -59,37 +59,67 @@ pub fn run(args: Args) -> Result<Status> {
     let folder = std::path::absolute(&args.dir)?;
     let script = args.shard_script(&folder)?;
     claim(&folder, &script)?;
-    let name = format!("lockstep-{}", hex::encode(&Sha256::digest(folder.as_os_str().as_encoded_bytes())[..4]));
-    ensure!(args.dry_run || !is_queued(&name)?, "this campaign still has jobs in the queue; wait, or end them with scancel --name={name}");
-write_whole(&folder.join(SHARD_SCRIPT), script.as_bytes())?;
+    let name = format!(
+        "lockstep-{}",
+        hex::encode(&Sha256::digest(folder.as_os_str().as_encoded_bytes())[..4])
+    );
+    ensure!(
+        args.dry_run || !is_queued(&name)?,
+        "this campaign still has jobs in the queue; wait, or end them with scancel --name={name}"
+    );
+    write_whole(&folder.join(SHARD_SCRIPT), script.as_bytes())?;
     let reports = MERGED.map(|name| format!("--report={name}")).join(" ");
-    write_whole(&folder.join(MERGE_SCRIPT), format!("#!/bin/sh\nexec \"$1\" merge . {reports}\n").as_bytes())?;
+    write_whole(
+        &folder.join(MERGE_SCRIPT),
+        format!("#!/bin/sh\nexec \"$1\" merge . {reports}\n").as_bytes(),
+    )?;
 
-    let is_done = |index: &u32| Stored::read(&folder.join(format!("shard-{index}.json"))).is_ok_and(|one| one.shortfall().is_none());
+    let is_done = |index: &u32| {
+        Stored::read(&folder.join(format!("shard-{index}.json")))
+            .is_ok_and(|one| one.shortfall().is_none())
+    };
     let due: Vec<_> = (0..args.shards).filter(|index| !is_done(index)).collect();
     let binary = text(&std::env::current_exe()?)?.to_owned();
     let sbatch = |options: Vec<String>, script: &str| -> Result<Vec<String>> {
-        let ours = ["--parsable".to_owned(), format!("--job-name={name}"), format!("--chdir={}", text(&folder)?)];
+        let ours = [
+            "--parsable".to_owned(),
+            format!("--job-name={name}"),
+            format!("--chdir={}", text(&folder)?),
+        ];
         let script = [text(&folder.join(script))?.to_owned(), binary.clone()];
         Ok([&["sbatch".to_owned()], &args.sbatch[..], &options, &ours, &script].concat())
     };
     let mut merge_options = vec!["--output=merge.log".to_owned()];
     if !due.is_empty() {
         let limit = args.at_once.map(|limit| format!("%{limit}")).unwrap_or_default();
-        let array = [format!("--array={}{limit}", ranges(&due)), "--output=shard-%a.log".to_owned()];
-        let job = args.submit(&sbatch([&args.shard_sbatch[..], &array].concat(), SHARD_SCRIPT)?, &format!("shards {} of {}", ranges(&due), args.shards))?;
+        let array =
+            [format!("--array={}{limit}", ranges(&due)), "--output=shard-%a.log".to_owned()];
+        let job = args.submit(
+            &sbatch([&args.shard_sbatch[..], &array].concat(), SHARD_SCRIPT)?,
+            &format!("shards {} of {}", ranges(&due), args.shards),
+        )?;
         merge_options.push(format!("--dependency=afterany:{job}"));
         if !args.dry_run {
             // Left in place, an earlier verdict would pass for this one's.
-            MERGED.iter().map(|name| folder.join(name)).filter(|path| path.exists()).try_for_each(fs::remove_file)?;
+            MERGED
+                .iter()
+                .map(|name| folder.join(name))
+                .filter(|path| path.exists())
+                .try_for_each(fs::remove_file)?;
         }
     }
-    args.submit(&sbatch(merge_options, MERGE_SCRIPT)?, &format!("the merge, into {}", args.dir.join(MERGED[0]).display()))?;
+    args.submit(
+        &sbatch(merge_options, MERGE_SCRIPT)?,
+        &format!("the merge, into {}", args.dir.join(MERGED[0]).display()),
+    )?;
     if !args.wait {
         return Ok(Status::Success);
     }
     let mut pause = Duration::from_secs(1);
-while is_queued(&name)? { std::thread::sleep(pause); pause = LONGEST_PAUSE.min(pause + pause / 4); }
+    while is_queued(&name)? {
+        std::thread::sleep(pause);
+        pause = LONGEST_PAUSE.min(pause + pause / 4);
+    }
     merge::run(merge::Args { reports: vec![args.dir], report: ReportArgs::default() })
 }
 
@@ -99,9 +129,16 @@ impl Args {
         let (mut words, mut out) = (Vec::new(), None);
         let mut given = self.command.iter();
         while let Some(word) = given.next() {
-            match word.split_once('=').map_or((&**word, None), |(flag, value)| (flag, Some(value))) {
-                (flag @ ("--shard" | "--report"), _) => bail!("leave out {flag}: the campaign gives each shard its own"),
-                ("--out", value) => out = Some(value.or_else(|| Some(given.next()?)).context("--out needs a folder")?),
+            match word.split_once('=').map_or((&**word, None), |(flag, value)| (flag, Some(value)))
+            {
+                (flag @ ("--shard" | "--report"), _) => {
+                    bail!("leave out {flag}: the campaign gives each shard its own")
+                }
+                ("--out", value) => {
+                    out = Some(
+                        value.or_else(|| Some(given.next()?)).context("--out needs a folder")?,
+                    )
+                }
                 _ => words.push(word.as_str()),
             }
         }
@@ -112,10 +149,15 @@ impl Args {
         }
         let tried = ["lockstep"].into_iter().chain(words.clone()).chain(out.map(|_| "--out=."));
         if let Err(error) = super::Command::try_parse_from(tried) {
-            bail!("the shards' command would fail: {}", error.to_string().trim_start_matches("error: ").trim_end());
+            bail!(
+                "the shards' command would fail: {}",
+                error.to_string().trim_start_matches("error: ").trim_end()
+            );
         }
-        let out = out.map(|out| format!(" --out={}/shard-$shard", shell_line([out]))).unwrap_or_default();
-        let [here, folder] = [text(&std::env::current_dir()?)?, text(folder)?].map(|path| shell_line([path]));
+        let out =
+            out.map(|out| format!(" --out={}/shard-$shard", shell_line([out]))).unwrap_or_default();
+        let [here, folder] =
+            [text(&std::env::current_dir()?)?, text(folder)?].map(|path| shell_line([path]));
         let (command, count) = (shell_line(words), self.shards);
         Ok(format!(
             "#!/bin/sh\nshard=$SLURM_ARRAY_TASK_ID\ncd {here} || exit 2\n\
@@ -156,8 +198,8 @@ fn claim(folder: &Path, script: &str) -> Result<()> {
 
 /// Whether any job of this name is waiting or running.
 fn is_queued(name: &str) -> Result<bool> {
-let squeue = ["squeue", "--me", "--noheader", "--format=%i", &format!("--name={name}")];
-Ok(!slurm(&squeue.map(String::from))?.is_empty())
+    let squeue = ["squeue", "--me", "--noheader", "--format=%i", &format!("--name={name}")];
+    Ok(!slurm(&squeue.map(String::from))?.is_empty())
 }
 
 /// Runs one of Slurm's commands, and gives what it printed.

@@ -25,7 +25,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Status> {
     args.report.deliver(|merged| {
-        let files: Vec<_> = args.reports.iter().map(|path| reports_in(path)).collect::<Result<_>>()?;
+        let files: Vec<_> =
+            args.reports.iter().map(|path| reports_in(path)).collect::<Result<_>>()?;
         report::merge(&files.concat(), merged)
     })
 }

@@ -103,7 +103,11 @@ fn map(tally: &Tally) -> Vec<MapRow<'_>> {
         let cell = |failing: &FailingEvent| {
             let count = failing.ports.get(port).and_then(|fields| fields.get(field));
             let count = count.copied().unwrap_or(0);
-            Cell { event: failing.event, count, shade: count.checked_ilog10().map_or(0, |log| log.min(3) + 1) }
+            Cell {
+                event: failing.event,
+                count,
+                shade: count.checked_ilog10().map_or(0, |log| log.min(3) + 1),
+            }
         };
         MapRow { port, field, cells: tally.failing.iter().map(cell).collect() }
     });
@@ -130,5 +134,9 @@ fn digits(word: Option<&str>, other: Option<&str>) -> Vec<Digits> {
     let pairs: Vec<_> = word.chars().zip(other.unwrap_or(word).chars()).collect();
     let differs = |&(digit, other): &(char, char)| digit != other || digit == 'x';
     let runs = pairs.chunk_by(|one, next| differs(one) == differs(next));
-    runs.map(|run| Digits { text: run.iter().map(|pair| pair.0).collect(), differs: differs(&run[0]) }).collect()
+    runs.map(|run| Digits {
+        text: run.iter().map(|pair| pair.0).collect(),
+        differs: differs(&run[0]),
+    })
+    .collect()
 }

@@ -32,7 +32,12 @@ impl Stored {
         match self.report.verdict() {
             Verdict::Match | Verdict::Mismatch => None,
             Verdict::Incomplete => Some("its report is incomplete".to_owned()),
-            Verdict::Error => self.report.failure().and_then(|error| error.lines().next()).map(str::to_owned).or(Some(String::new())),
+            Verdict::Error => self
+                .report
+                .failure()
+                .and_then(|error| error.lines().next())
+                .map(str::to_owned)
+                .or(Some(String::new())),
         }
     }
 
@@ -42,15 +47,18 @@ impl Stored {
 
     fn name(&self) -> String {
         match self.report.shard {
-Some(Shard { index, count, .. }) => format!("shard {index}/{count} ({})", self.path.display()),
-None => self.path.display().to_string(),
-}
+            Some(Shard { index, count, .. }) => {
+                format!("shard {index}/{count} ({})", self.path.display())
+            }
+            None => self.path.display().to_string(),
+        }
     }
 
     /// What all the shards of one campaign have in common.
     fn identity(&self) -> [(&'static str, String); 11] {
         let (report, shard) = (&self.report, self.shard());
-        let or_none = |number: Option<u64>| number.map_or("none".to_owned(), |number| number.to_string());
+        let or_none =
+            |number: Option<u64>| number.map_or("none".to_owned(), |number| number.to_string());
         // The same input may lie at another path on another node.
         let mut hashes: Vec<_> = report.input_hashes.values().collect();
         hashes.sort();
@@ -78,29 +86,50 @@ None => self.path.display().to_string(),
 /// foreign is named in the error; the others are added all the same.
 pub fn merge(paths: &[PathBuf], merged: &mut Report) -> Result<()> {
     let mut faults = Vec::new();
-    let read = |path: &PathBuf| Stored::read(path).map_err(|error| faults.push(format!("{error:#}"))).ok();
-    let (finished, unfinished): (Vec<_>, Vec<_>) = paths.iter().filter_map(read).partition(|one| one.shortfall().is_none());
-    faults.extend(unfinished.iter().map(|one| format!("{} is unfinished: {}", one.name(), one.shortfall().unwrap_or_default())));
+    let read =
+        |path: &PathBuf| Stored::read(path).map_err(|error| faults.push(format!("{error:#}"))).ok();
+    let (finished, unfinished): (Vec<_>, Vec<_>) =
+        paths.iter().filter_map(read).partition(|one| one.shortfall().is_none());
+    faults.extend(unfinished.iter().map(|one| {
+        format!("{} is unfinished: {}", one.name(), one.shortfall().unwrap_or_default())
+    }));
 
     // The campaign is what most of the reports say it is, and else what the first says.
     let identities: Vec<_> = finished.iter().map(Stored::identity).collect();
     let mut votes = BTreeMap::new();
     identities.iter().for_each(|identity| *votes.entry(identity).or_insert(0) += 1);
-    let Some((model, identity)) = finished.iter().zip(&identities).rev().max_by_key(|(_, identity)| votes[identity]) else {
+    let Some((model, identity)) =
+        finished.iter().zip(&identities).rev().max_by_key(|(_, identity)| votes[identity])
+    else {
         bail!("there is no finished shard to merge\n  {}", faults.join("\n  "));
     };
     let mut shards: BTreeMap<u64, &Stored> = BTreeMap::new();
     for (one, own) in finished.iter().zip(&identities) {
-        if let Some(((what, own), (_, usual))) = own.iter().zip(identity).find(|(own, usual)| own != usual) {
-            faults.push(format!("{} is foreign, with another {what}: {own:?}, where {} has {usual:?}", one.name(), model.path.display()));
+        if let Some(((what, own), (_, usual))) =
+            own.iter().zip(identity).find(|(own, usual)| own != usual)
+        {
+            faults.push(format!(
+                "{} is foreign, with another {what}: {own:?}, where {} has {usual:?}",
+                one.name(),
+                model.path.display()
+            ));
         } else if one.shard().index >= one.shard().count {
             faults.push(format!("{} is foreign: there is no such shard", one.name()));
         } else if let Some(earlier) = shards.insert(one.shard().index, one) {
-            faults.push(format!("{} is repeated: {} is that shard too", one.name(), earlier.path.display()));
+            faults.push(format!(
+                "{} is repeated: {} is that shard too",
+                one.name(),
+                earlier.path.display()
+            ));
         }
     }
     let Shard { count, total_events, .. } = model.shard();
-    let is_named = |index: &u64| shards.contains_key(index) || unfinished.iter().any(|one| one.report.shard.is_some_and(|shard| shard.index == *index));
+    let is_named = |index: &u64| {
+        shards.contains_key(index)
+            || unfinished
+                .iter()
+                .any(|one| one.report.shard.is_some_and(|shard| shard.index == *index))
+    };
     let missing = (0..count).filter(|index| !is_named(index)).take(MAX_NAMED + 1);
     faults.extend(missing.map(|index| format!("shard {index}/{count} is missing")));
 
@@ -112,7 +141,12 @@ pub fn merge(paths: &[PathBuf], merged: &mut Report) -> Result<()> {
     // A shard may stop at a failure, but a pass must have seen every event.
     if let Some(total) = total_events.filter(|_| merged.tally.findings_total == 0) {
         let found = merged.tally.events;
-        ensure!(found == total, "the shards hold {} events, and the campaign has {}", grouped(found), grouped(total));
+        ensure!(
+            found == total,
+            "the shards hold {} events, and the campaign has {}",
+            grouped(found),
+            grouped(total)
+        );
     }
     merged.notes.push(format!("merged from shards: {count}"));
     merged.complete = true;
@@ -126,7 +160,8 @@ fn combine(shards: Vec<&Report>, merged: &mut Report) {
         let lines = shards.iter().flat_map(|shard| lines(shard));
         lines.filter(|line| seen.insert(*line)).cloned().collect::<Vec<_>>()
     };
-    let failing = shards.iter().filter_map(|shard| Some((shard.tally.findings.first()?.event, shard)));
+    let failing =
+        shards.iter().filter_map(|shard| Some((shard.tally.findings.first()?.event, shard)));
     *merged = Report {
         command: std::mem::take(&mut merged.command),
         pipeline: first.pipeline.clone(),
@@ -140,12 +175,16 @@ fn combine(shards: Vec<&Report>, merged: &mut Report) {
         not_compared: first.not_compared.clone(),
         notes: distinct(|shard| &shard.notes),
         warnings: distinct(|shard| &shard.warnings),
-        reproduce: failing.min_by_key(|&(event, _)| event).and_then(|(_, shard)| shard.reproduce.clone()),
+        reproduce: failing
+            .min_by_key(|&(event, _)| event)
+            .and_then(|(_, shard)| shard.reproduce.clone()),
         ..Report::default()
     };
     for shard in shards {
         merged.tally.merge(shard.tally.clone());
-        for (sums, counts) in [(&mut merged.cases, &shard.cases), (&mut merged.counts, &shard.counts)] {
+        for (sums, counts) in
+            [(&mut merged.cases, &shard.cases), (&mut merged.counts, &shard.counts)]
+        {
             counts.iter().for_each(|(name, count)| *sums.entry(name.clone()).or_default() += count);
         }
         for timing in &shard.timings {

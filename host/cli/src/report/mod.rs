@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 pub use merge::{Stored, merge};
 pub use output::{ReportArgs, write_whole};
 pub use progress::Progress;
-pub use text::{grouped, printable, shell_line};
+pub use text::{counted, grouped, printable, shell_line};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -30,9 +30,9 @@ pub struct Report {
     /// The command line, quoted for a shell.
     pub command: String,
     /// The pipeline, if there is one.
-pub pipeline: String,
-/// The file or set of the expected words, where two of those are compared.
-pub reference: Option<String>,
+    pub pipeline: String,
+    /// The file or set of the expected words, where two of those are compared.
+    pub reference: Option<String>,
     /// Whatever else decides the events and their results: `--set`, `--stage`, `--inject`.
     pub settings: BTreeMap<String, String>,
     /// The seed of generated events.
@@ -71,9 +71,9 @@ pub reference: Option<String>,
     /// Whether every event was compared that was meant to be.
     pub complete: bool,
     /// What a benchmark measured.
-#[serde(flatten, skip_deserializing)]
-pub measured: Measured,
-/// The counts and findings.
+    #[serde(flatten, skip_deserializing)]
+    pub measured: Measured,
+    /// The counts and findings.
     #[serde(flatten, skip_deserializing)]
     pub tally: Tally,
 }
@@ -140,11 +140,16 @@ struct Document<'a> {
 }
 
 #[derive(Deserialize)]
-struct Versioned { format_version: u64, }
+struct Versioned {
+    format_version: u64,
+}
 
 /// What a stored report says of itself.
 #[derive(Deserialize)]
-struct Claims { lockstep_version: String, verdict: Verdict, }
+struct Claims {
+    lockstep_version: String,
+    verdict: Verdict,
+}
 
 impl Report {
     /// An empty report of this process's command.
@@ -188,8 +193,7 @@ impl Report {
     /// Reads a report, and gives with it the version of Lockstep that wrote it.
     pub fn from_json(text: &str) -> Result<(Self, String)> {
         const DAMAGED: &str = "not a whole Lockstep report";
-        let Versioned { format_version } =
-            serde_json::from_str(text).context(DAMAGED)?;
+        let Versioned { format_version } = serde_json::from_str(text).context(DAMAGED)?;
         ensure!(
             format_version == FORMAT_VERSION,
             "the report has format version {format_version}, and this Lockstep reads version {FORMAT_VERSION}"
@@ -197,8 +201,12 @@ impl Report {
         // On its own, as serde cannot read a map with numbers for keys inside a flattened struct.
         let tally = serde_json::from_str(text).context(DAMAGED)?;
         let report = Self { tally, ..serde_json::from_str(text).context(DAMAGED)? };
-let Claims { lockstep_version, verdict } = serde_json::from_str(text).context(DAMAGED)?;
-ensure!(verdict == report.verdict(), "its verdict, {}, is not what the rest of it says", format!("{verdict:?}").to_lowercase());
-Ok((report, lockstep_version))
+        let Claims { lockstep_version, verdict } = serde_json::from_str(text).context(DAMAGED)?;
+        ensure!(
+            verdict == report.verdict(),
+            "its verdict, {}, is not what the rest of it says",
+            format!("{verdict:?}").to_lowercase()
+        );
+        Ok((report, lockstep_version))
     }
 }

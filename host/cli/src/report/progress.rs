@@ -32,17 +32,19 @@ impl Progress {
     }
 
     /// Shows only that `work`, which cannot be counted, goes on and for how long.
-pub fn unmeasured(work: &'static str) -> Self {
-let elapsed = move |state: &ProgressState, output: &mut dyn std::fmt::Write| {
-if state.elapsed() >= PATIENCE { _ = write!(output, "{work}, {:.1} s so far", state.elapsed().as_secs_f32()); }
-};
-let style = ProgressStyle::with_template("{work}").expect("the template is sound");
-let bar = ProgressBar::no_length().with_style(style.with_key("work", elapsed));
-bar.enable_steady_tick(Duration::from_millis(100));
-Self { bar, shows_at: None.into() }
-}
+    pub fn unmeasured(work: &'static str) -> Self {
+        let elapsed = move |state: &ProgressState, output: &mut dyn std::fmt::Write| {
+            if state.elapsed() >= PATIENCE {
+                _ = write!(output, "{work}, {:.1} s so far", state.elapsed().as_secs_f32());
+            }
+        };
+        let style = ProgressStyle::with_template("{work}").expect("the template is sound");
+        let bar = ProgressBar::no_length().with_style(style.with_key("work", elapsed));
+        bar.enable_steady_tick(Duration::from_millis(100));
+        Self { bar, shows_at: None.into() }
+    }
 
-/// Counts some more as done.
+    /// Counts some more as done.
     pub fn advance(&self, count: u64) {
         if let Ok(mut shows_at) = self.shows_at.try_lock()
             && shows_at.take_if(|time| *time <= Instant::now()).is_some()

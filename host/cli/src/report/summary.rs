@@ -23,13 +23,15 @@ pub fn verdict(report: &Report) -> &'static str {
 /// What was compared with what.
 pub fn subject(report: &Report) -> String {
     let pipeline = Some(report.pipeline.clone()).filter(|name| !name.is_empty());
-let target = Some(&report.target).filter(|name| !name.is_empty());
-let parts = match (&report.reference, target) {
-    (Some(reference), Some(target)) => [pipeline.map(|name| name + ","), Some(format!("{target} against {reference}"))],
-    _ => [pipeline, target.map(|target| format!("on {target}"))],
-};
-let shard = report.shard.map(|shard| format!(", shard {}/{}", shard.index, shard.count));
-parts.into_iter().flatten().collect::<Vec<_>>().join(" ") + &shard.unwrap_or_default()
+    let target = Some(&report.target).filter(|name| !name.is_empty());
+    let parts = match (&report.reference, target) {
+        (Some(reference), Some(target)) => {
+            [pipeline.map(|name| name + ","), Some(format!("{target} against {reference}"))]
+        }
+        _ => [pipeline, target.map(|target| format!("on {target}"))],
+    };
+    let shard = report.shard.map(|shard| format!(", shard {}/{}", shard.index, shard.count));
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ") + &shard.unwrap_or_default()
 }
 
 /// How many events and words agree.
@@ -127,7 +129,9 @@ pub fn context(finding: &Finding) -> Vec<String> {
             .as_ref()
             .map(|origin| format!("from {}", origin.trim_start_matches("from "))),
         finding.expected_at.as_ref().map(|place| format!("expected at {place}")),
-        finding.actual_at.as_ref().map(|place| format!("{} at {place}", if finding.kind == Kind::Missing { "due" } else { "actual" })),
+        finding.actual_at.as_ref().map(|place| {
+            format!("{} at {place}", if finding.kind == Kind::Missing { "due" } else { "actual" })
+        }),
         finding
             .consequence_of
             .as_ref()

@@ -25,8 +25,8 @@ pub fn render(report: &Report) -> String {
     let headline = format!("  {}: {}", summary::subject(report), summary::score(report));
     page.labelled(colour.on_default().bold(), summary::verdict(report), &headline);
     page.gap();
-report.measured.text.lines().for_each(|line| page.line(line));
-findings(report, &mut page);
+    report.measured.text.lines().for_each(|line| page.line(line));
+    findings(report, &mut page);
 
     let differing = report.tally.ports.iter().filter(|port| port.findings_total() > 0);
     if report.tally.findings_total > 1 {

@@ -20,8 +20,10 @@ const LANES: [u64; 256] = {
 };
 
 pub(super) struct Census<'a> {
-    sides: Sides<'a>, width: u32, fields: &'a [Field<'static>],
-/// The offsets in each of `fields`.
+    sides: Sides<'a>,
+    width: u32,
+    fields: &'a [Field<'static>],
+    /// The offsets in each of `fields`.
     offsets: Vec<Option<Spread>>,
     /// The wrong bits of the word in hand.
     wrong: Vec<u8>,
@@ -33,7 +35,10 @@ pub(super) struct Census<'a> {
 
 impl<'a> Census<'a> {
     pub fn new(sides: Sides<'a>, fields: &'a [Field<'static>]) -> Self {
-        let stride = sides.rule.cared.len(); Self { sides, width: sides.expected.width(),
+        let stride = sides.rule.cared.len();
+        Self {
+            sides,
+            width: sides.expected.width(),
             fields,
             offsets: vec![None; fields.len()],
             wrong: vec![0; stride],
@@ -45,8 +50,10 @@ impl<'a> Census<'a> {
 
     /// Counts one wrong value.
     #[inline]
-    pub fn add(&mut self, expected: usize, actual: usize, port: &mut PortTally) { self.sides.wrong_bits(expected, actual, &mut self.wrong);
-let (expected, actual) = (self.sides.expected.word(expected), self.sides.actual.word(actual));
+    pub fn add(&mut self, expected: usize, actual: usize, port: &mut PortTally) {
+        self.sides.wrong_bits(expected, actual, &mut self.wrong);
+        let (expected, actual) =
+            (self.sides.expected.word(expected), self.sides.actual.word(actual));
         for (([raised, cleared], wrong), actual) in
             self.lanes.iter_mut().zip(&self.wrong).zip(actual)
         {
@@ -98,17 +105,16 @@ let (expected, actual) = (self.sides.expected.word(expected), self.sides.actual.
     }
 
     /// Adds the counts to the port's, and the number in each field to `cells`.
-    pub fn finish(
-        mut self,
-        port: &mut PortTally,
-        cells: &mut BTreeMap<String, u64>,
-    ) {
+    pub fn finish(mut self, port: &mut PortTally, cells: &mut BTreeMap<String, u64>) {
         self.empty_lanes();
         for (index, mut bit) in self.bits.into_iter().enumerate() {
             if bit.raised + bit.cleared > 0 {
                 let stuck_at = u8::from(bit.raised > 0);
-                bit.toggles =
-                    self.sides.actual.iter().any(|word| word[index / 8] >> (index % 8) & 1 != stuck_at);
+                bit.toggles = self
+                    .sides
+                    .actual
+                    .iter()
+                    .any(|word| word[index / 8] >> (index % 8) & 1 != stuck_at);
                 port.add_bit(index as u32, bit);
             }
         }

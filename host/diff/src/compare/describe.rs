@@ -28,7 +28,12 @@ impl<'a> Word<'a> {
 }
 
 /// The fields in which two words differ, or all the fields of a word that only one side has.
-pub(super) fn fields(sides: Sides<'_>, fields: &[Field], expected: Option<usize>, actual: Option<usize>) -> Vec<FieldDifference> {
+pub(super) fn fields(
+    sides: Sides<'_>,
+    fields: &[Field],
+    expected: Option<usize>,
+    actual: Option<usize>,
+) -> Vec<FieldDifference> {
     let expected_word = expected.map(|index| Word::new(sides.expected, index));
     let actual_word = actual.map(|index| Word::new(sides.actual, index));
     let describe = |field: &Field| difference(field, expected_word, actual_word);
@@ -39,7 +44,7 @@ pub(super) fn fields(sides: Sides<'_>, fields: &[Field], expected: Option<usize>
     sides.wrong_bits(expected, actual, &mut wrong);
     let unknown = sides.unknown_bits(expected, actual).unwrap_or_default();
     wrong.iter_mut().zip(unknown).for_each(|(wrong, unknown)| *wrong |= unknown);
-let differing = fields.iter().filter(|field| field.bits(&wrong) != 0);
+    let differing = fields.iter().filter(|field| field.bits(&wrong) != 0);
     let mut differences: Vec<_> = differing.map(describe).collect();
     fields.iter().for_each(|field| field.set_bits(&mut wrong, 0));
     differences.extend(runs(&wrong).into_iter().rev().map(|(lsb, msb)| {

@@ -110,8 +110,10 @@ impl Comparison {
             if outcome.total == 0 {
                 continue;
             }
-            if port.producer.is_none() { blamed.push((&port.name, "the inputs")); }
-if let Some(producer) = &port.producer {
+            if port.producer.is_none() {
+                blamed.push((&port.name, "the inputs"));
+            }
+            if let Some(producer) = &port.producer {
                 let wrong_input = blamed
                     .iter()
                     .find(|(name, _)| producer.inputs.iter().any(|input| input == name));
@@ -128,7 +130,10 @@ if let Some(producer) = &port.producer {
                     match cause {
                         Some(_) => stage.consequences += 1,
                         None if checked => stage.at_fault += 1,
-                        None => stage.suspected += 1, } } }
+                        None => stage.suspected += 1,
+                    }
+                }
+            }
             tally.ports[rank].events_differing += 1;
             cells.insert(port.name.clone(), record(outcome, rank, &mut room, tally));
         }
@@ -275,7 +280,7 @@ impl At<'_> {
             let message = format!("the target wrote nothing: {} words were due", expected.len());
             score.outcome.words += expected.len() as u64;
             score.remark(Kind::Missing, 0, message);
-return;
+            return;
         }
         score.spans(sides, &spans, marker);
         if !differs {

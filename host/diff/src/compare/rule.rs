@@ -159,7 +159,8 @@ pub(super) struct Sides<'a> {
 impl Sides<'_> {
     /// Some of the words of each side.
     pub fn slice(&self, expected: Range<usize>, actual: Range<usize>) -> Self {
-        let [start, end] = [expected.start, expected.end].map(|index| self.ignored.len().min(index * self.rule.cared.len()));
+        let [start, end] = [expected.start, expected.end]
+            .map(|index| self.ignored.len().min(index * self.rule.cared.len()));
         let (expected, actual) = (self.expected.slice(expected), self.actual.slice(actual));
         Self { rule: self.rule, expected, actual, ignored: &self.ignored[start..end] }
     }
@@ -176,7 +177,9 @@ impl Sides<'_> {
         if self.rule.cared.iter().all(|&cared| cared == 0) {
             return self.expected.len();
         }
-        let covers = |mask: &&[u8]| mask.iter().zip(&self.rule.cared).all(|(mask, cared)| cared & !mask == 0);
+        let covers = |mask: &&[u8]| {
+            mask.iter().zip(&self.rule.cared).all(|(mask, cared)| cared & !mask == 0)
+        };
         self.ignored.chunks(self.rule.cared.len()).filter(covers).count()
     }
 
@@ -192,7 +195,9 @@ impl Sides<'_> {
     pub fn unknown_bits(&self, expected: usize, actual: usize) -> Option<Vec<u8>> {
         let masks = [self.expected.unknown(expected), self.actual.unknown(actual)];
         let mut unknown = masks[0].or(masks[1])?.to_vec();
-        for ((bits, other), cared) in unknown.iter_mut().zip(masks[1].or(masks[0])?).zip(&self.rule.cared) {
+        for ((bits, other), cared) in
+            unknown.iter_mut().zip(masks[1].or(masks[0])?).zip(&self.rule.cared)
+        {
             *bits = (*bits | other) & cared;
         }
         self.clear_ignored(expected, &mut unknown);

@@ -9,7 +9,9 @@ use super::census::{Census, offset};
 use super::describe;
 use super::rule::Sides;
 use crate::files::hex;
-use crate::{Order,FieldTally, Finding, Format, Kind, Part, Port, PortTally, Spread, Tally, WordSlice};
+use crate::{
+    FieldTally, Finding, Format, Kind, Order, Part, Port, PortTally, Spread, Tally, WordSlice,
+};
 
 /// One port in one event, and what has been found there.
 pub(super) struct Score<'a> {
@@ -63,7 +65,8 @@ impl<'a> Score<'a> {
         self.count(kind, 1);
         let mut finding = Finding::new(kind, self.event, &self.port.name, index as u64);
         finding.message = Some(message);
-        self.outcome.findings.push_mut(finding) }
+        self.outcome.findings.push_mut(finding)
+    }
 
     /// Counts a difference that was allowed.
     pub fn tolerate(&mut self, what: &str, count: u64) {
@@ -91,14 +94,15 @@ impl<'a> Score<'a> {
                     Kind::Unknown => unknown += 1,
                     _ => {
                         values += 1;
-                        census.add(span.expected + step, span.actual + step, self.tally);}
+                        census.add(span.expected + step, span.actual + step, self.tally);
+                    }
                 }
                 if differences.len() < wanted {
                     differences.push(difference);
                 }
             }
         }
-        census.finish( self.tally, &mut self.outcome.cells);
+        census.finish(self.tally, &mut self.outcome.cells);
         self.describe(sides, &differences);
         if values > 0 && self.outcome.cells.is_empty() {
             self.outcome.cells.insert("(value)".to_owned(), values);
@@ -111,7 +115,11 @@ impl<'a> Score<'a> {
     }
 
     /// Notes that an event is shifted as a whole, if these are all its spans and say so.
-    pub fn shift(&mut self, spans: &[Span], order: Order) { Spread::widen(&mut self.tally.shift, shift(spans).filter(|_| order == Order::Sequence).map(Spread::of));
+    pub fn shift(&mut self, spans: &[Span], order: Order) {
+        Spread::widen(
+            &mut self.tally.shift,
+            shift(spans).filter(|_| order == Order::Sequence).map(Spread::of),
+        );
     }
 
     fn layout_fields(&self) -> &'static [Field<'static>] {
@@ -194,12 +202,11 @@ impl<'a> Score<'a> {
         parts: &[Part],
     ) -> Finding {
         let Difference { expected, actual, .. } = *difference;
-let unwritten = difference.kind == Kind::Missing && actual.is_some();
+        let unwritten = difference.kind == Kind::Missing && actual.is_some();
         let fields: Vec<_> =
             self.layout_fields().iter().copied().chain(parts.iter().flat_map(placed)).collect();
         let mut finding = Finding::new(difference.kind, self.event, &self.port.name, index as u64);
-        finding.fields =
-            describe::fields(sides, &fields, expected, actual.filter(|_| !unwritten));
+        finding.fields = describe::fields(sides, &fields, expected, actual.filter(|_| !unwritten));
         finding.expected = expected.map(|index| hex(sides.expected, index));
         finding.actual = actual.map(|index| hex(sides.actual, index));
         finding.actual_index = difference.actual.filter(|&at| at != index).map(|at| at as u64);
@@ -224,7 +231,7 @@ fn classify(sides: Sides<'_>, span: &Span, step: usize, marker: Option<u8>) -> D
         Pairing::Missing => Kind::Missing,
         Pairing::Extra => Kind::Extra,
         _ if sides.unknown_bits(expected, actual).is_some() => Kind::Unknown,
-_ if sides.actual.word(actual).iter().all(|&byte| Some(byte) == marker) => Kind::Missing,
+        _ if sides.actual.word(actual).iter().all(|&byte| Some(byte) == marker) => Kind::Missing,
         _ => Kind::Value,
     };
     Difference {

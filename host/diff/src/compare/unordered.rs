@@ -77,8 +77,9 @@ impl Sorted {
         let mut keys = Vec::new();
         words.iter().for_each(|word| sides.rule.sort_key(word, &mut keys));
         let key_len = keys.len() / words.len().max(1);
-        let matters = |mask: &[u8]| mask.iter().zip(&sides.rule.cared).any(|(mask, cared)| mask & cared != 0);
-let (unknown, mut known): (Vec<_>, Vec<_>) =
+        let matters =
+            |mask: &[u8]| mask.iter().zip(&sides.rule.cared).any(|(mask, cared)| mask & cared != 0);
+        let (unknown, mut known): (Vec<_>, Vec<_>) =
             (0..words.len()).partition(|&index| words.unknown(index).is_some_and(matters));
         known.sort_by_key(|&index| &keys[index * key_len..][..key_len]);
         Self { known, unknown, keys, key_len }

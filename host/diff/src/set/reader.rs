@@ -88,7 +88,8 @@ impl SetReader {
     /// The number of events, if a port has a sound `.len` file.
     pub fn count_events(&self) -> Option<u64> {
         let mut lengths = self.names().find_map(|name| self.lengths(name).ok()?)?;
-        std::iter::from_fn(|| lengths.next().transpose()).try_fold(0, |events, count| count.ok().map(|_| events + 1))
+        std::iter::from_fn(|| lengths.next().transpose())
+            .try_fold(0, |events, count| count.ok().map(|_| events + 1))
     }
 
     /// One SHA-256 that stands for all the set's words and lengths.
@@ -135,7 +136,7 @@ impl SetReader {
             Ok(Column { path: self.path(&port.name), source, unwanted })
         };
         let columns = ports.iter().map(column).collect::<Result<_, FileError>>()?;
-Ok(Events { columns, read: 0, total: self.count_events() })
+        Ok(Events { columns, read: 0, total: self.count_events() })
     }
 
     pub(super) fn words(&self, name: &str, width: u32) -> Result<HexReader, FileError> {
@@ -221,7 +222,8 @@ impl Column {
 
 struct Events {
     columns: Vec<Column>,
-    read: u64, total: Option<u64>,
+    read: u64,
+    total: Option<u64>,
 }
 
 impl EventReader for Events {
@@ -251,9 +253,11 @@ impl EventReader for Events {
         Ok(going_on.is_some())
     }
 
-    fn events(&self) -> Option<u64> { self.total }
+    fn events(&self) -> Option<u64> {
+        self.total
+    }
 
-fn place(&self, port: &str) -> String {
+    fn place(&self, port: &str) -> String {
         let column = self.columns.iter().find(|column| column.unwanted.name == port);
         column.or(self.columns.first()).map_or_else(String::new, |column| match &column.source {
             Source::Counted(readers) => format!("{}:{}", column.path.display(), readers.0.line()),

@@ -33,13 +33,16 @@ fn folder(files: &[(&str, &str)]) -> TempDir {
 }
 
 fn listing(folder: &Path) -> String {
-    let names = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
     names.collect::<std::collections::BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(" ")
 }
 
 fn read(folder: &Path, ports: &[Port]) -> Result<Vec<Vec<u16>>, String> {
     let set = SetReader::open(folder).map_err(|error| error.to_string())?;
-    let (mut reader, mut batch) = (set.events(ports).map_err(|error| error.to_string())?, Batch::new(ports));
+    let (mut reader, mut batch) =
+        (set.events(ports).map_err(|error| error.to_string())?, Batch::new(ports));
     while reader.read(&mut batch).map_err(|error| error.to_string())? {}
     Ok((0..batch.events()).map(|position| batch.event(position).words("p").to_vec()).collect())
 }
@@ -50,21 +53,34 @@ fn a_set_is_written_as_documented_and_reads_back() {
     let path = root.path().join("a/b");
     write(&path, &events(&[&[1, 0xabc], &[], &[3]])).unwrap();
     let text = |name| fs::read_to_string(path.join(name)).unwrap();
-    assert_eq!([text("p.hex"), text("p.len"), text("map.hex")], ["001\nabc\n003\n", "00000002\n00000000\n00000001\n", "01\nff\n"]);
-    assert_eq!([listing(&path), listing(&root.path().join("a"))], ["manifest.json map.hex p.hex p.len", "b"]);
+    assert_eq!(
+        [text("p.hex"), text("p.len"), text("map.hex")],
+        ["001\nabc\n003\n", "00000002\n00000000\n00000001\n", "01\nff\n"]
+    );
+    assert_eq!(
+        [listing(&path), listing(&root.path().join("a"))],
+        ["manifest.json map.hex p.hex p.len", "b"]
+    );
     assert_eq!(read(&path, &port()).unwrap(), [vec![1, 0xabc], vec![], vec![3]]);
     let set = SetReader::open(&path).unwrap();
-    assert_eq!((set.pipeline(), set.seed(), set.width("p"), set.count_events()), (Some("test"), Some(7), Some(12), Some(3)));
+    assert_eq!(
+        (set.pipeline(), set.seed(), set.width("p"), set.count_events()),
+        (Some("test"), Some(7), Some(12), Some(3))
+    );
     assert_eq!(set.constant("map", 8).unwrap().unwrap().view().bytes(), [1, 0xff]);
     assert!(set.constant("absent", 8).unwrap().is_none());
-    assert_eq!(set.sha256().unwrap(), SetReader::without_manifest(&path).unwrap().sha256().unwrap());
+    assert_eq!(
+        set.sha256().unwrap(),
+        SetReader::without_manifest(&path).unwrap().sha256().unwrap()
+    );
 }
 
 #[test]
 fn an_unfinished_set_leaves_nothing_and_spares_the_earlier_one() {
     let root = tempdir().unwrap();
     let path = root.path().join("set");
-    let abandon = || SetWriter::create(&path, "test", None).unwrap().write(&events(&[&[9]])).unwrap();
+    let abandon =
+        || SetWriter::create(&path, "test", None).unwrap().write(&events(&[&[9]])).unwrap();
     abandon();
     assert_eq!(listing(root.path()), "");
     write(&path, &events(&[&[1]])).unwrap();
@@ -79,7 +95,12 @@ fn only_our_own_files_are_replaced() {
     write(&set.path().join("failure-0"), &events(&[&[1]])).unwrap();
     for foreign in ["notes.txt", "q.hex", "failure-0/notes.txt"] {
         fs::write(set.path().join(foreign), "mine").unwrap();
-        assert!(write(set.path(), &Batch::default()).unwrap_err().cause.contains("no part of a vector set"));
+        assert!(
+            write(set.path(), &Batch::default())
+                .unwrap_err()
+                .cause
+                .contains("no part of a vector set")
+        );
         fs::remove_file(set.path().join(foreign)).unwrap();
     }
     write(set.path(), &Batch::default()).unwrap();
@@ -106,8 +127,14 @@ fn a_set_that_disagrees_with_its_manifest_is_refused() {
     assert!(damaged("p.hex", |_| Some("002\n".into())).contains("p.hex: its SHA-256"));
     assert!(damaged("p.len", |_| None).contains("p.len: manifest.json lists it"));
     assert!(damaged("manifest.json", |text| Some(text[..20].into())).contains("not the manifest"));
-    assert!(damaged("manifest.json", |_| Some("{\"format_version\": 2}".into())).contains("format version 2"));
-    assert!(damaged("manifest.json", |text| Some(text.replace("p.len", "../p.len"))).contains("plain file name"));
+    assert!(
+        damaged("manifest.json", |_| Some("{\"format_version\": 2}".into()))
+            .contains("format version 2")
+    );
+    assert!(
+        damaged("manifest.json", |text| Some(text.replace("p.len", "../p.len")))
+            .contains("plain file name")
+    );
 }
 
 #[test]
@@ -115,8 +142,16 @@ fn lengths_must_account_for_every_word() {
     let with = |files: &[(&str, &str)]| read(folder(files).path(), &port());
     assert_eq!(with(&[("p.hex", "\u{feff}0x1\r\n// two\r\n0xA")]).unwrap(), [[1, 10]]);
     assert_eq!(with(&[("p.hex", "1 2"), ("p.len", "1\r\n1")]).unwrap(), [[1], [2]]);
-    assert!(with(&[("p.hex", "1\n"), ("p.len", "0\nffffffff\n")]).unwrap_err().contains("p.len:2: it counts 4294967295 words"));
-    assert!(with(&[("p.hex", "1\n2\n"), ("p.len", "1\n")]).unwrap_err().contains("p.hex:2: the words from here on"));
+    assert!(
+        with(&[("p.hex", "1\n"), ("p.len", "0\nffffffff\n")])
+            .unwrap_err()
+            .contains("p.len:2: it counts 4294967295 words")
+    );
+    assert!(
+        with(&[("p.hex", "1\n2\n"), ("p.len", "1\n")])
+            .unwrap_err()
+            .contains("p.hex:2: the words from here on")
+    );
     assert!(with(&[("p.hex", ""), ("p.len", "x\n")]).unwrap_err().contains("unknown bits"));
     assert!(with(&[]).unwrap_err().contains("no p.hex"));
     let two = [port()[0].clone(), Port::new("q", Format::Bits(8))];
@@ -127,13 +162,21 @@ fn lengths_must_account_for_every_word() {
 /// The findings in a simulator's output, as `kind event[index]`, against three events.
 fn simulated(words: &str, lengths: Option<&str>) -> String {
     let expected = events(&[&[1, 2, 3], &[4, 5, 6], &[7, 8]]);
-    let out = folder(&[("p.hex", words), (if lengths.is_some() { "p.len" } else { "log" }, lengths.unwrap_or(""))]);
+    let out = folder(&[
+        ("p.hex", words),
+        (if lengths.is_some() { "p.len" } else { "log" }, lengths.unwrap_or("")),
+    ]);
     let mut reader = SetReader::without_manifest(out.path()).unwrap().outputs(&port()).unwrap();
     let mut actual = Batch::new(&port());
     reader.read(&mut actual, 3, Some(&expected)).unwrap();
     reader.finish(&mut actual).unwrap();
-    let findings = Comparison::new(port().into()).batch(&Batch::default(), &expected, &actual).findings;
-    findings.iter().map(|one| format!("{} {}[{}]", one.kind, one.event, one.index)).collect::<Vec<_>>().join(", ")
+    let findings =
+        Comparison::new(port().into()).batch(&Batch::default(), &expected, &actual).findings;
+    findings
+        .iter()
+        .map(|one| format!("{} {}[{}]", one.kind, one.event, one.index))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 #[test]

@@ -15,6 +15,9 @@ use crate::{Batch, Stream, WordSlice, Words};
 /// How the name of a folder begins in which a set is being written.
 pub(super) const STAGING_PREFIX: &str = ".lockstep-partial-";
 
+/// What a target printed may be kept under this name beside a manifest.
+const LOG: &str = "target.log";
+
 /// A vector set that is being written. Dropped before [`Self::finish`], it leaves nothing behind.
 pub struct SetWriter {
     folder: PathBuf,
@@ -124,7 +127,9 @@ fn replaceable(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
         } else if name == manifest::FILE {
             continue;
         } else {
-            manifest.as_ref().is_some_and(|manifest| manifest.files.contains_key(&name))
+            manifest
+                .as_ref()
+                .is_some_and(|manifest| name == LOG || manifest.files.contains_key(&name))
         };
         if !is_ours {
             return Err(at(folder)(format!(

@@ -55,8 +55,12 @@ impl Flags {
         matching.latency = self.latency;
         if let Some((frames_per_crossing, period)) = self.frames_per_crossing.zip(self.period) {
             let (stagger, offset) = (self.stagger.unwrap_or(period), self.offset.unwrap_or(0));
-            ensure!(period.get() % stagger == 0, "--stagger {stagger} does not divide --period {period}");
-            matching.multiplexing = Some(Multiplexing { frames_per_crossing, period, stagger, offset });
+            ensure!(
+                period.get() % stagger == 0,
+                "--stagger {stagger} does not divide --period {period}"
+            );
+            matching.multiplexing =
+                Some(Multiplexing { frames_per_crossing, period, stagger, offset });
         }
         Ok(matching)
     }

@@ -9,7 +9,7 @@ use lockstep_diff::{Batch, Comparison, EventReader, Format, Port};
 use lockstep_host::pipeline::{Available, Pipeline, Wanted};
 
 use super::Args;
-use crate::check::{GeneratorArgs, PipelineArgs, Source, Workload};
+
 use crate::commands::reading;
 use crate::pipelines::{self, BUILT_IN};
 use crate::report::{Progress, Report};
@@ -47,9 +47,15 @@ pub fn compare(args: &Args, report: &mut Report) -> Result<()> {
     let sets = [SetReader::open(&args.expected)?, SetReader::open(&args.actual)?];
     let mut ports = match pipeline_name(args, &sets)? {
         Some(pipeline) => {
-            let named = PipelineArgs { pipeline, set: args.sets.set.clone(), conditions: None, stage: None };
-            let source = Source::Inputs(&[args.expected.clone().into()], &args.reading.options());
-            let workload = Workload::open(&named, GeneratorArgs { events: None, seed: None }, source, report)?;
+            let built_in = pipelines::built_in(&pipeline)?;
+            let settings = &pipelines::Settings::parse(&args.sets.set, built_in.settings)?;
+            let workload = (built_in.open)(&pipelines::Request {
+                settings,
+                conditions: None,
+                files: &[],
+                stored: &[],
+            })?;
+            report.pipeline = pipeline;
             pipeline_ports(&workload.pipeline, &args.sets.ports, &sets, report)?
         }
         None => bare_ports(args, &sets, report)?,
@@ -61,7 +67,11 @@ pub fn compare(args: &Args, report: &mut Report) -> Result<()> {
     }
     for port in &ports.compared {
         if let Some(set) = sets.iter().find(|set| !set.has(&port.name)) {
-            bail!("{} lacks the port {}; to leave it out, name the others with --ports", set.folder().display(), port.name);
+            bail!(
+                "{} lacks the port {}; to leave it out, name the others with --ports",
+                set.folder().display(),
+                port.name
+            );
         }
     }
     ensure!(!ports.compared.is_empty(), "neither set holds a port to compare");
@@ -74,7 +84,10 @@ fn pipeline_name(args: &Args, sets: &Sets) -> Result<Option<String>> {
         ensure!(expected == actual, "the sets are of different pipelines: {expected} and {actual}");
     }
     if args.sets.pipeline.is_some() || args.layout.is_some() {
-        ensure!(args.layout.is_none() || args.sets.pipeline.is_none(), "give --layout or --pipeline, not both");
+        ensure!(
+            args.layout.is_none() || args.sets.pipeline.is_none(),
+            "give --layout or --pipeline, not both"
+        );
         return Ok(args.sets.pipeline.clone());
     }
     if let Some(name) = sets.iter().find_map(SetReader::pipeline) {
@@ -91,20 +104,27 @@ fn pipeline_name(args: &Args, sets: &Sets) -> Result<Option<String>> {
 }
 
 /// The outputs that `run` would compare. Inputs join them only if the sets differ there.
-fn pipeline_ports(pipeline: &Pipeline, named: &[String], sets: &Sets, report: &mut Report) -> Result<Ports> {
+fn pipeline_ports(
+    pipeline: &Pipeline,
+    named: &[String],
+    sets: &Sets,
+    report: &mut Report,
+) -> Result<Ports> {
     if let Some(name) = named.iter().find(|name| pipeline.port(name).is_none()) {
         let names: Vec<_> = pipeline.ports.iter().map(|port| port.name.as_str()).collect();
         bail!("{} has no port {name:?}; it has {}", pipeline.name, names.join(", "));
     }
     for constant in &pipeline.constants {
         let width = constant.words.width();
-        if let (Some(expected), Some(actual)) = (sets[0].constant(&constant.name, width)?, sets[1].constant(&constant.name, width)?)
+        if let (Some(expected), Some(actual)) =
+            (sets[0].constant(&constant.name, width)?, sets[1].constant(&constant.name, width)?)
             && expected.view().bytes() != actual.view().bytes()
         {
             report.warnings.push(format!("the two sets differ in {}", constant.name));
         }
     }
-    let inputs: Vec<_> = pipeline.inputs().filter(|port| sets[0].has(&port.name)).cloned().collect();
+    let inputs: Vec<_> =
+        pipeline.inputs().filter(|port| sets[0].has(&port.name)).cloned().collect();
     let mut compared = Vec::new();
     for port in pipeline.inputs() {
         let in_both = sets.iter().all(|set| set.has(&port.name));
@@ -135,7 +155,9 @@ fn bare_ports(args: &Args, sets: &Sets, report: &mut Report) -> Result<Ports> {
     sets.iter().find_map(SetReader::pipeline).unwrap_or_default().clone_into(&mut report.pipeline);
     let layout = args.layout.as_deref().map(reading::layout).transpose()?;
     let has_lengths = sets[0].names().any(|name| sets[0].has_lengths(name));
-    let is_constant = |name: &str| has_lengths && sets[0].has(name) && sets.iter().all(|set| !set.has_lengths(name));
+    let is_constant = |name: &str| {
+        has_lengths && sets[0].has(name) && sets.iter().all(|set| !set.has_lengths(name))
+    };
     let named = &args.sets.ports;
     let names = sets.iter().flat_map(SetReader::names).chain(named.iter().map(String::as_str));
     let mut compared = Vec::new();
@@ -171,7 +193,8 @@ fn stream([expected, actual]: &Sets, ports: Ports, report: &mut Report) -> Resul
     inputs.retain(|input| compared.iter().all(|port| port.name != input.name));
     let all = [&inputs[..], &compared].concat();
     let (mut reader, mut outputs) = (expected.events(&all)?, actual.outputs(&compared)?);
-    let (mut wanted, mut next, mut found) = (Batch::new(&all), Batch::new(&all), Batch::new(&compared));
+    let (mut wanted, mut next, mut found) =
+        (Batch::new(&all), Batch::new(&all), Batch::new(&compared));
     let comparison = Comparison::new(compared).for_one_run();
     let progress = Progress::new("events", expected.count_events());
 
@@ -195,7 +218,8 @@ fn stream([expected, actual]: &Sets, ports: Ports, report: &mut Report) -> Resul
 }
 
 fn fill(reader: &mut impl EventReader, batch: &mut Batch) -> Result<()> {
-    let words = |batch: &Batch| batch.streams.iter().map(|stream| stream.words.len()).sum::<usize>();
+    let words =
+        |batch: &Batch| batch.streams.iter().map(|stream| stream.words.len()).sum::<usize>();
     while batch.events() < BATCH_EVENTS && words(batch) < BATCH_WORDS {
         if !reader.read(batch).map_err(anyhow::Error::from_boxed)? {
             break;

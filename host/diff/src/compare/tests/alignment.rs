@@ -120,7 +120,10 @@ fn any_order_still_counts_each_word() {
     actual.reverse();
     assert_eq!(any(&expected, &actual), "");
     actual[..400].copy_from_slice(&noise(400, 1));
-    assert_eq!(kinds(&compare(&port, &expected, &actual[1..])), [(Kind::Value, 399), (Kind::Missing, 1)]);
+    assert_eq!(
+        kinds(&compare(&port, &expected, &actual[1..])),
+        [(Kind::Value, 399), (Kind::Missing, 1)]
+    );
 }
 
 proptest! {

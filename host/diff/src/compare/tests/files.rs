@@ -11,7 +11,8 @@ fn try_diff(matching: &Matching, expected: &str, actual: &str) -> Result<FileCom
         std::fs::write(folder.path().join(name), text).unwrap();
         folder.path().join(name)
     });
-    let options = ReadOptions { width: matching.layout.as_ref().map(Port::width), ..ReadOptions::default() };
+    let options =
+        ReadOptions { width: matching.layout.as_ref().map(Port::width), ..ReadOptions::default() };
     matching.compare(&read_pair(&expected, &actual, &options).unwrap()).map_err(|error| error.cause)
 }
 
@@ -50,7 +51,10 @@ fn cosim(events: &str) -> String {
         let words: String = digits.chars().map(|digit| format!("0x0{digit}\n")).collect();
         format!("[[transaction]] {number}\n{words}[[/transaction]]\n")
     };
-    format!("[[[runtime]]]\n{}[[[/runtime]]]\n", events.split('|').enumerate().map(transaction).collect::<String>())
+    format!(
+        "[[[runtime]]]\n{}[[[/runtime]]]\n",
+        events.split('|').enumerate().map(transaction).collect::<String>()
+    )
 }
 
 fn list(digits: &str) -> String {
@@ -83,7 +87,10 @@ fn a_moved_boundary_is_a_finding_unless_boundaries_are_ignored() {
 
 #[test]
 fn numbered_events_are_paired_by_number() {
-    assert_eq!(exact(&cosim("12||34"), &cosim("12|34|")), "extra 1[0], extra 1[1], missing 2[0], missing 2[1]");
+    assert_eq!(
+        exact(&cosim("12||34"), &cosim("12|34|")),
+        "extra 1[0], extra 1[1], missing 2[0], missing 2[1]"
+    );
     assert_eq!(exact(&cosim("12|"), &cosim("12")), "framing 1[0]");
     assert_eq!(exact(&cosim("12"), &cosim("12|")), "framing 1[0]");
     assert_eq!(exact(&cosim("12"), &cosim("12|3")), "extra 1[0]");
@@ -98,10 +105,17 @@ fn a_plain_list_takes_the_events_of_the_other_file() {
 
 #[test]
 fn findings_have_their_places_and_events_span_links() {
-    let [expected, actual] = [[(4, "12.34.."), (7, "56.789.")], [(7, ".5f.79."), (4, ".12.3e.")]].map(|links| emp(&links));
-    let FileComparison { tally, latency, .. } = try_diff(&Matching::default(), &expected, &actual).unwrap();
-    let place = |place: &Option<crate::Location>| place.as_ref().unwrap().to_string().rsplit('/').next().unwrap().to_owned();
-    let findings = tally.findings.iter().map(|one| format!("{} {}; {}", one.port, place(&one.expected_at), place(&one.actual_at)));
+    let [expected, actual] = [[(4, "12.34.."), (7, "56.789.")], [(7, ".5f.79."), (4, ".12.3e.")]]
+        .map(|links| emp(&links));
+    let FileComparison { tally, latency, .. } =
+        try_diff(&Matching::default(), &expected, &actual).unwrap();
+    let place = |place: &Option<crate::Location>| {
+        place.as_ref().unwrap().to_string().rsplit('/').next().unwrap().to_owned()
+    };
+    let findings = tally
+        .findings
+        .iter()
+        .map(|one| format!("{} {}; {}", one.port, place(&one.expected_at), place(&one.actual_at)));
     assert_eq!(
         findings.collect::<Vec<_>>(),
         [
@@ -110,7 +124,16 @@ fn findings_have_their_places_and_events_span_links() {
             "link 7 e:7, link 7, frame 4; a:8, link 7, frame 5",
         ]
     );
-    assert_eq!([tally.events, tally.events_matching, tally.words_compared, tally.words_differing, tally.findings_total], [2, 0, 9, 3, 3]);
+    assert_eq!(
+        [
+            tally.events,
+            tally.events_matching,
+            tally.words_compared,
+            tally.words_differing,
+            tally.findings_total
+        ],
+        [2, 0, 9, 3, 3]
+    );
     assert_eq!((tally.failing_events(), tally.ports[1].events_differing), (vec![0, 1], 2));
     assert_eq!(latency.into_values().collect::<Vec<_>>(), [1, 1]);
 }
@@ -141,7 +164,10 @@ fn a_latency_is_stated_only_if_it_is_constant() {
 #[test]
 fn without_a_valid_flag_leading_zeros_are_a_latency() {
     let apx = |digits: &str| {
-        let rows = digits.chars().enumerate().map(|(frame, digit)| format!("{frame:#06x} 0x000000000000000{digit}\n"));
+        let rows = digits
+            .chars()
+            .enumerate()
+            .map(|(frame, digit)| format!("{frame:#06x} 0x000000000000000{digit}\n"));
         format!("=====\nWordCnt LINK_00\n#BeginData\n{}", rows.collect::<String>())
     };
     let result = try_diff(&Matching::default(), &apx("0123"), &apx("000123")).unwrap();
@@ -154,7 +180,8 @@ fn without_a_valid_flag_leading_zeros_are_a_latency() {
 
 #[test]
 fn time_multiplexing_numbers_events_across_links() {
-    let [frames_per_crossing, period, stagger] = [2, 2, 1].map(|number| NonZeroU32::new(number).unwrap());
+    let [frames_per_crossing, period, stagger] =
+        [2, 2, 1].map(|number| NonZeroU32::new(number).unwrap());
     let multiplexing = Some(Multiplexing { frames_per_crossing, period, stagger, offset: 1 });
     let matching = Matching { multiplexing, ..Matching::default() };
     let expected = emp(&[(0, ".1234567.."), (1, "...89a.bcd")]);
@@ -170,7 +197,10 @@ fn time_multiplexing_numbers_events_across_links() {
 fn truncation_allows_only_the_end_to_be_lost() {
     let matching = Matching { allow_truncation: true, ..Matching::default() };
     let tally = try_diff(&matching, &cosim("1234|56|7|"), &cosim("12|56")).unwrap().tally;
-    assert_eq!((tally.findings_total, tally.words_compared, tolerated(&tally)), (0, 4, vec![("words lost to truncation", 3)]));
+    assert_eq!(
+        (tally.findings_total, tally.words_compared, tolerated(&tally)),
+        (0, 4, vec![("words lost to truncation", 3)])
+    );
     assert_eq!(found(&matching, &list("123456"), &list("1345")), "missing 0[1]");
     assert_eq!(found(&matching, &cosim("123|456"), &list("1245")), "missing 0[2]");
     assert_eq!(found(&matching, &cosim("123|456"), &list("12")), "");
@@ -185,7 +215,10 @@ fn truncation_allows_only_the_end_to_be_lost() {
 fn only_zeros_at_the_end_are_ignored() {
     let matching = Matching { ignore_trailing_zeros: true, ..Matching::default() };
     let tally = try_diff(&matching, &cosim("10200|000"), &cosim("102|0")).unwrap().tally;
-    assert_eq!((tally.findings_total, tally.words_compared, tolerated(&tally)), (0, 3, vec![("trailing zeros", 6)]));
+    assert_eq!(
+        (tally.findings_total, tally.words_compared, tolerated(&tally)),
+        (0, 3, vec![("trailing zeros", 6)])
+    );
     assert_eq!(found(&matching, &cosim("1020"), &cosim("1200")), "missing 0[1]");
     assert_eq!(found(&matching, &cosim("12"), &cosim("12x")), "extra 0[2]");
     assert_eq!(found(&matching, &cosim("120|300"), &list("123")), "");
@@ -211,7 +244,10 @@ fn a_reference_may_leave_bits_open() {
     assert_eq!(exact("a-\nxb\n", "x1\nxb\n"), "unknown 0[0], unknown 0[1]");
     assert_eq!(exact("a1\n@3\nb2\n", "a1\n@3\nb2\n"), "");
     assert_eq!(exact("a1\n@3\nb2\n", "a1\n@2\n00\nb2\n"), "unknown 0[2]");
-    assert_eq!(try_diff(&Matching::default(), "--\na-\n", "12\na4\n").unwrap().tally.words_compared, 1);
+    assert_eq!(
+        try_diff(&Matching::default(), "--\na-\n", "12\na4\n").unwrap().tally.words_compared,
+        1
+    );
 }
 
 #[test]
@@ -220,6 +256,9 @@ fn a_grammar_splits_events_and_a_broken_one_spoils_no_other() {
     let matching = Matching { layout, ..Matching::default() };
     let expected = "ab 1 cd ab 2 3 cd ab 4 cd";
     let tally = try_diff(&matching, expected, "ab 1 cd 0 0 ab 2 3 cd ab 4 cd 7").unwrap().tally;
-    assert_eq!((tally.events_matching, tolerated(&tally)), (3, vec![("words outside any event", 3)]));
+    assert_eq!(
+        (tally.events_matching, tolerated(&tally)),
+        (3, vec![("words outside any event", 3)])
+    );
     assert_eq!(found(&matching, expected, "ab 1 ab 2 3 cd ab 5 cd"), "missing 0[2], value 2[1]");
 }

@@ -14,7 +14,11 @@ use crate::{Batch, Comparison, Format, Framing, Grammar, Part, Port, Tally, Word
 const HIT: Layout = Layout::new(
     "hit",
     32,
-    &[Field::new("x", 0, 8), Field::new("y", 8, 8), Field::new("z", 16, 8).encoded(Encoding::Signed).scaled(4.0)],
+    &[
+        Field::new("x", 0, 8),
+        Field::new("y", 8, 8),
+        Field::new("z", 16, 8).encoded(Encoding::Signed).scaled(4.0),
+    ],
 );
 const FLOAT: Layout = Layout::new("float", 32, &[Field::new("e", 0, 32).encoded(Encoding::Float)]);
 const HALF: Layout = Layout::new("half", 16, &[Field::new("a", 0, 8), Field::new("b", 8, 8)]);
@@ -37,13 +41,23 @@ impl Grammar for Framed {
 
     fn frame(&self, words: WordSlice<'_>) -> Framing {
         match words.as_slice::<u32>() {
-            [first, ..] if *first != 0xab => Framing::Broken { index: 0, cause: "no header".into() },
-            words => words.iter().position(|&word| word == 0xcd).map_or(Framing::Incomplete, |last| Framing::Complete(last + 1)),
+            [first, ..] if *first != 0xab => {
+                Framing::Broken { index: 0, cause: "no header".into() }
+            }
+            words => words
+                .iter()
+                .position(|&word| word == 0xcd)
+                .map_or(Framing::Incomplete, |last| Framing::Complete(last + 1)),
         }
     }
 
     fn parts(&self, _: WordSlice<'_>, indices: &[usize]) -> Vec<Part> {
-        let part = |index, lsb| Part { index, lsb, layout: HALF, place: format!("half {}", 2 * index as u32 + lsb / 16) };
+        let part = |index, lsb| Part {
+            index,
+            lsb,
+            layout: HALF,
+            place: format!("half {}", 2 * index as u32 + lsb / 16),
+        };
         indices.iter().flat_map(|&index| [part(index, 0), part(index, 16)]).collect()
     }
 
@@ -63,7 +77,9 @@ fn plain(name: &str) -> Port {
 /// Words that all differ and have no pattern.
 fn noise(count: usize, seed: u32) -> Vec<u32> {
     let mix = |word: u32| (word ^ word >> 15).wrapping_mul(0x2c1b_3c6d);
-    (0..count as u32).map(|index| mix(mix((index + 1 + (seed << 24)).wrapping_mul(0x9e37_79b1)))).collect()
+    (0..count as u32)
+        .map(|index| mix(mix((index + 1 + (seed << 24)).wrapping_mul(0x9e37_79b1))))
+        .collect()
 }
 
 /// A batch with these events in each port.
@@ -90,7 +106,8 @@ fn compare(port: &Port, expected: &[u32], actual: &[u32]) -> Tally {
 
 /// Each finding as `kind index`.
 fn brief(tally: &Tally) -> String {
-    let findings = tally.findings.iter().map(|finding| format!("{} {}", finding.kind, finding.index));
+    let findings =
+        tally.findings.iter().map(|finding| format!("{} {}", finding.kind, finding.index));
     findings.collect::<Vec<_>>().join(", ")
 }
 
@@ -98,7 +115,9 @@ fn brief(tally: &Tally) -> String {
 fn fields(tally: &Tally) -> String {
     let number = |value: &Option<_>| value.as_ref().map_or("-".to_owned(), ToString::to_string);
     let fields = tally.findings[0].fields.iter();
-    let fields = fields.map(|field| format!("{} {} {}", field.name, number(&field.expected), number(&field.actual)));
+    let fields = fields.map(|field| {
+        format!("{} {} {}", field.name, number(&field.expected), number(&field.actual))
+    });
     fields.collect::<Vec<_>>().join(", ")
 }
 

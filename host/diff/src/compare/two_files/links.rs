@@ -40,7 +40,8 @@ pub(super) fn pair_up<'a>(
         false => other.links.iter().position(|link| link.number == file.links[position].number),
     };
     for (file, other) in [(expected, actual), (actual, expected)] {
-        let lone = (0..file.links.len()).filter(|&position| partner(file, position, other).is_none());
+        let lone =
+            (0..file.links.len()).filter(|&position| partner(file, position, other).is_none());
         let lone: Vec<_> = lone.map(|position| &file.links[position]).collect();
         if let Some(link) = lone.iter().find(|link| !link.words.is_empty()) {
             let (number, path) = (link.number.unwrap_or_default(), file.path.display());
@@ -51,28 +52,47 @@ pub(super) fn pair_up<'a>(
             return Err(FileError::new(&other.path, None, cause));
         }
         if !lone.is_empty() {
-            notes.push(format!("links with no valid word that only {} has: {}", file.path.display(), lone.len()));
+            notes.push(format!(
+                "links with no valid word that only {} has: {}",
+                file.path.display(),
+                lone.len()
+            ));
         }
     }
     let pairs = (0..expected.links.len()).filter_map(|position| {
         let other = partner(expected, position, actual)?;
-        let [number, other_number] = [&expected.links[position], &actual.links[other]].map(|link| link.number.unwrap_or_default());
+        let [number, other_number] = [&expected.links[position], &actual.links[other]]
+            .map(|link| link.number.unwrap_or_default());
         if number != other_number {
-            notes.push(format!("link {number} is compared with link {other_number} of {}", actual.path.display()));
+            notes.push(format!(
+                "link {number} is compared with link {other_number} of {}",
+                actual.path.display()
+            ));
         }
-        Some(Pair::new(format!("link {number}"), Side::link(expected, position), Side::link(actual, other)))
+        Some(Pair::new(
+            format!("link {number}"),
+            Side::link(expected, position),
+            Side::link(actual, other),
+        ))
     });
     Ok(pairs.collect())
 }
 
 /// All the words of a file, to stand against a file that has no links.
-fn whole<'a>(file: &'a VectorFile, matching: &Matching, notes: &mut Vec<String>) -> Result<Side<'a>, FileError> {
+fn whole<'a>(
+    file: &'a VectorFile,
+    matching: &Matching,
+    notes: &mut Vec<String>,
+) -> Result<Side<'a>, FileError> {
     let mut busy = (0..file.links.len()).filter(|&position| !file.links[position].words.is_empty());
     match (busy.next(), busy.next(), matching.multiplexing) {
         (first, None, _) => Ok(Side::link(file, first.unwrap_or(0))),
         (_, _, Some(multiplexing)) => multiplexing.gather(file),
         _ => {
-            notes.push(format!("{}: its links are read row by row, from left to right", file.path.display()));
+            notes.push(format!(
+                "{}: its links are read row by row, from left to right",
+                file.path.display()
+            ));
             Ok(Side::picked(file, file.in_file_order()))
         }
     }
@@ -121,7 +141,9 @@ impl<'a> Pair<'a> {
         let words = self.expected.words.view();
         let stride = bytes_per_word(words.width());
         let mut count = 0;
-        for index in (0..words.masks().len() / stride).filter(|&index| words.unknown(index).is_some()) {
+        for index in
+            (0..words.masks().len() / stride).filter(|&index| words.unknown(index).is_some())
+        {
             let is_gap = |side: &Side<'_>| {
                 index < side.len() && {
                     let (link, index) = side.origin(index);
@@ -129,7 +151,8 @@ impl<'a> Pair<'a> {
                 }
             };
             let (link, in_link) = self.expected.origin(index);
-            let skipped = words.unknown(index).filter(|_| is_gap(&self.expected) && is_gap(&self.actual));
+            let skipped =
+                words.unknown(index).filter(|_| is_gap(&self.expected) && is_gap(&self.actual));
             if let Some(mask) = link.dont_care(in_link).or(skipped) {
                 self.ignored.resize(index * stride, 0);
                 self.ignored.extend_from_slice(mask);

@@ -128,7 +128,9 @@ impl Matching {
             (self.ignore_boundaries, "event boundaries ignored"),
         ];
         let mut tally = new_tally(port);
-        tally.relaxed.extend(asked.iter().filter(|(on, _)| *on).map(|(_, name)| (*name).to_owned()));
+        tally
+            .relaxed
+            .extend(asked.iter().filter(|(on, _)| *on).map(|(_, name)| (*name).to_owned()));
         tally
     }
 }
@@ -153,7 +155,13 @@ impl Events {
 }
 
 impl Piece<'_> {
-    fn score(&self, pair: &Pair<'_>, port: &Port, tally: &mut PortTally, room: usize) -> super::Outcome {
+    fn score(
+        &self,
+        pair: &Pair<'_>,
+        port: &Port,
+        tally: &mut PortTally,
+        room: usize,
+    ) -> super::Outcome {
         let expected = self.sides.expected;
         let unread = self.truncated + self.sides.wholly_ignored();
         tally.words_compared += expected.len().saturating_sub(unread) as u64;
@@ -165,11 +173,13 @@ impl Piece<'_> {
         let mut score = Score::new(port, self.event, tally, room);
         score.spans(self.sides, &self.spans, None);
         score.shift(&self.spans, port.order);
-        let mut unpaired = self.spans.iter().filter(|span| span.pairing == Pairing::Missing).peekable();
+        let mut unpaired =
+            self.spans.iter().filter(|span| span.pairing == Pairing::Missing).peekable();
         for finding in &mut score.outcome.findings {
             let index = finding.index as usize;
             while unpaired.next_if(|span| span.end().0 <= index).is_some() {}
-            let due_at = unpaired.peek().filter(|_| finding.kind == Kind::Missing).map(|span| span.actual);
+            let due_at =
+                unpaired.peek().filter(|_| finding.kind == Kind::Missing).map(|span| span.actual);
             self.locate(pair, finding, due_at);
         }
         for (index, actual, message) in &self.framing {
@@ -187,7 +197,8 @@ impl Piece<'_> {
 
     /// Gives a finding its places in the files. A missing word was due before the actual word `due_at`.
     fn locate(&self, pair: &Pair<'_>, finding: &mut Finding, due_at: Option<usize>) {
-        let (index, actual) = (finding.index as usize, finding.actual_index.unwrap_or(finding.index));
+        let (index, actual) =
+            (finding.index as usize, finding.actual_index.unwrap_or(finding.index));
         if finding.expected.is_some() {
             finding.expected_at = pair.expected.locate(self.start.0 + index);
         }

@@ -33,22 +33,39 @@ pub(super) struct Piece<'a> {
 impl<'a> Piece<'a> {
     fn new(event: u64, all: Sides<'a>, expected: Range<usize>, actual: Range<usize>) -> Self {
         let (start, sides) = ((expected.start, actual.start), all.slice(expected, actual));
-        Self { event, start, sides, spans: Vec::new(), framing: Vec::new(), truncated: 0, trimmed: 0 }
+        Self {
+            event,
+            start,
+            sides,
+            spans: Vec::new(),
+            framing: Vec::new(),
+            truncated: 0,
+            trimmed: 0,
+        }
     }
 
     /// Allows the words that are missing after the last actual one. In any order, that is all of them.
     fn allow_truncation(&mut self) {
         let end = self.sides.actual.len();
-        let lost = self.spans.extract_if(.., |span| span.pairing == Pairing::Missing && span.actual == end);
+        let lost = self
+            .spans
+            .extract_if(.., |span| span.pairing == Pairing::Missing && span.actual == end);
         self.truncated = lost.map(|span| span.len).sum();
     }
 }
 
 impl Pair<'_> {
     /// Gives each event in turn to `visit`.
-    pub fn pieces(&self, rule: &Rule, order: Order, matching: &Matching, visit: &mut dyn FnMut(Piece<'_>)) {
+    pub fn pieces(
+        &self,
+        rule: &Rule,
+        order: Order,
+        matching: &Matching,
+        visit: &mut dyn FnMut(Piece<'_>),
+    ) {
         let is_numbered = |side: &Side<'_>| side.boundaries == Boundaries::Numbered;
-        let have_numbers = is_numbered(&self.expected) && is_numbered(&self.actual) && !self.is_framed;
+        let have_numbers =
+            is_numbered(&self.expected) && is_numbered(&self.actual) && !self.is_framed;
         let may_stop_short = matching.allow_truncation && self.marks_events() == (true, true);
         if have_numbers || may_stop_short || order == Order::Any || matching.ignore_trailing_zeros {
             self.by_event(rule, order, matching, visit);
@@ -57,7 +74,13 @@ impl Pair<'_> {
         }
     }
 
-    fn by_event(&self, rule: &Rule, order: Order, matching: &Matching, visit: &mut dyn FnMut(Piece<'_>)) {
+    fn by_event(
+        &self,
+        rule: &Rule,
+        order: Order,
+        matching: &Matching,
+        visit: &mut dyn FnMut(Piece<'_>),
+    ) {
         let (mut expected, mut actual) = (self.expected.events.clone(), self.actual.events.clone());
         let trims = matching.ignore_trailing_zeros;
         match self.marks_events() {
@@ -67,7 +90,9 @@ impl Pair<'_> {
             _ if self.actual.boundaries == Boundaries::Packets => renumber(&mut actual, &expected),
             _ => renumber(&mut expected, &actual),
         }
-        let have_numbers = [&self.expected, &self.actual].iter().all(|side| side.boundaries == Boundaries::Numbered);
+        let have_numbers = [&self.expected, &self.actual]
+            .iter()
+            .all(|side| side.boundaries == Boundaries::Numbered);
         let mut events: BTreeMap<u64, [Option<Range<usize>>; 2]> = BTreeMap::new();
         for (side, numbered) in [expected, actual].into_iter().enumerate() {
             for (event, words) in numbered {
@@ -76,14 +101,17 @@ impl Pair<'_> {
         }
         let mut ends = (0, 0);
         for (event, [expected, actual]) in events {
-            let lacking = [("expected", &expected), ("actual", &actual)].into_iter().find(|(_, words)| words.is_none());
+            let lacking = [("expected", &expected), ("actual", &actual)]
+                .into_iter()
+                .find(|(_, words)| words.is_none());
             let lacking = lacking.map(|(side, _)| side).filter(|_| have_numbers);
             let mut expected = expected.unwrap_or(ends.0..ends.0);
             let mut actual = actual.unwrap_or(ends.1..ends.1);
             ends = (expected.end, actual.end);
             let untrimmed = expected.len() + actual.len();
             if trims {
-                (expected, actual) = (self.expected.trimmed(&expected), self.actual.trimmed(&actual));
+                (expected, actual) =
+                    (self.expected.trimmed(&expected), self.actual.trimmed(&actual));
             }
             let kept = expected.len() + actual.len();
             let mut piece = Piece::new(event, self.sides(rule), expected, actual);
@@ -92,14 +120,22 @@ impl Pair<'_> {
             if matching.allow_truncation {
                 piece.allow_truncation();
             }
-            if let Some(side) = lacking.filter(|&side| kept == 0 && !(matching.allow_truncation && side == "actual")) {
+            if let Some(side) = lacking
+                .filter(|&side| kept == 0 && !(matching.allow_truncation && side == "actual"))
+            {
                 piece.framing.push((0, 0, format!("the {side} file lacks this empty event")));
             }
             visit(piece);
         }
     }
 
-    fn by_word(&self, rule: &Rule, order: Order, matching: &Matching, visit: &mut dyn FnMut(Piece<'_>)) {
+    fn by_word(
+        &self,
+        rule: &Rule,
+        order: Order,
+        matching: &Matching,
+        visit: &mut dyn FnMut(Piece<'_>),
+    ) {
         let all = self.sides(rule);
         let mut spans = VecDeque::from(pair(all, order));
         let (expected_marks, actual_marks) = self.marks_events();
@@ -131,21 +167,31 @@ impl Pair<'_> {
 
     /// Where the sides differ on the ends of one expected event. Beside a lost or added word, which
     /// is a finding already, a boundary may stand or not.
-    fn boundaries(&self, own: &[Span], next: Option<&Span>, start: (usize, usize)) -> Vec<(usize, usize, String)> {
+    fn boundaries(
+        &self,
+        own: &[Span],
+        next: Option<&Span>,
+        start: (usize, usize),
+    ) -> Vec<(usize, usize, String)> {
         let is_paired = |span: &Span| matches!(span.pairing, Pairing::Same | Pairing::Changed);
         let starts = &self.actual.events;
         let first_from = |index: usize| starts.partition_point(|(_, words)| words.start < index);
         let mut found = Vec::new();
-        for run in own.chunk_by(|one, next| is_paired(one) && is_paired(next)).filter(|run| is_paired(&run[0])) {
+        for run in own
+            .chunk_by(|one, next| is_paired(one) && is_paired(next))
+            .filter(|run| is_paired(&run[0]))
+        {
             let (first, end) = (run[0], run[run.len() - 1].end().1);
             for (_, words) in &starts[first_from(first.actual + 1)..first_from(end)] {
                 let expected = first.expected + (words.start - first.actual) - start.0;
-                let message = "the actual event ends before this word, and the expected one goes on";
+                let message =
+                    "the actual event ends before this word, and the expected one goes on";
                 found.push((expected, words.start - start.1, message.to_owned()));
             }
         }
         found.dedup();
-        if let Some((_, next)) = own.last().zip(next).filter(|(last, next)| is_paired(last) && is_paired(next))
+        if let Some((_, next)) =
+            own.last().zip(next).filter(|(last, next)| is_paired(last) && is_paired(next))
             && first_from(next.actual) == first_from(next.actual + 1)
         {
             let message = "the expected event ends before this word, and the actual one goes on";
@@ -158,7 +204,8 @@ impl Pair<'_> {
 /// Takes the spans up to a word of one side, and any that only the other side has there.
 fn take_until(spans: &mut VecDeque<Span>, end: usize, by_actual: bool) -> Vec<Span> {
     let side = |(expected, actual)| if by_actual { actual } else { expected };
-    let mut taken: Vec<_> = std::iter::from_fn(|| spans.pop_front_if(|span| side(span.end()) <= end)).collect();
+    let mut taken: Vec<_> =
+        std::iter::from_fn(|| spans.pop_front_if(|span| side(span.end()) <= end)).collect();
     if let Some(rest) = spans.front_mut()
         && let len @ 1.. = end.saturating_sub(side((rest.expected, rest.actual)))
     {
@@ -176,7 +223,8 @@ fn cut_like(flat: &Side<'_>, model: &Side<'_>, trims: bool) -> Vec<(u64, Range<u
     let is_trimmed = trims && flat.len() != model.len();
     let mut end = 0;
     let cut = |(event, words): &(u64, Range<usize>)| {
-        let (start, length) = (end, if is_trimmed { model.trimmed(words).len() } else { words.len() });
+        let (start, length) =
+            (end, if is_trimmed { model.trimmed(words).len() } else { words.len() });
         end = flat.len().min(start + length);
         (*event, start..end)
     };

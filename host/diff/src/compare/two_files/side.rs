@@ -98,7 +98,9 @@ impl<'a> Side<'a> {
         };
         let events = self.events.iter().map(shifted);
         let events = match self.boundaries {
-            Boundaries::Packets => (0..).zip(events.map(|(_, words)| words).filter(|words| !words.is_empty())).collect(),
+            Boundaries::Packets => (0..)
+                .zip(events.map(|(_, words)| words).filter(|words| !words.is_empty()))
+                .collect(),
             _ => events.collect(),
         };
         let picks = (count..self.len()).map(|index| self.pick(index)).collect();
@@ -129,7 +131,9 @@ impl<'a> Side<'a> {
     /// An event's words without the zeros that it ends with.
     pub fn trimmed(&self, words: &Range<usize>) -> Range<usize> {
         let all = self.words.view();
-        let counts = |&index: &usize| all.word(index).iter().any(|&byte| byte != 0) || all.unknown(index).is_some();
+        let counts = |&index: &usize| {
+            all.word(index).iter().any(|&byte| byte != 0) || all.unknown(index).is_some()
+        };
         words.start..words.clone().rfind(counts).map_or(words.start, |last| last + 1)
     }
 }

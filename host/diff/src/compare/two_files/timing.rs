@@ -33,7 +33,9 @@ impl Multiplexing {
             let frame = place.frame.unwrap_or_default();
             let slot = frame.checked_sub_signed(start).map(|frame| frame / frames);
             slot.ok_or_else(|| {
-                let cause = format!("frame {frame} is valid, but by --offset event 0 begins at frame {start}");
+                let cause = format!(
+                    "frame {frame} is valid, but by --offset event 0 begins at frame {start}"
+                );
                 FileError::new(&side.file.path, place.line, cause)
             })
         };
@@ -46,7 +48,9 @@ impl Multiplexing {
         let mut words = Vec::new();
         for position in 0..file.links.len() {
             let events = self.events(&Side::link(file, position), 0)?;
-            words.extend(events.into_iter().enumerate().map(|(index, event)| (event, (position, index))));
+            words.extend(
+                events.into_iter().enumerate().map(|(index, event)| (event, (position, index))),
+            );
         }
         words.sort_unstable();
         let (events, picks): (Vec<_>, Vec<_>) = words.into_iter().unzip();
@@ -79,7 +83,8 @@ fn lengths(events: &[u64]) -> impl Iterator<Item = (u64, usize)> {
 pub(super) fn skip_lead(pairs: &mut [Pair<'_>], stated: Option<u64>) {
     let latency = stated.or_else(|| idle_frames(pairs)).unwrap_or(0);
     for pair in pairs {
-        let early = |&index: &usize| pair.actual.place(index).frame.unwrap_or(index as u64) < latency;
+        let early =
+            |&index: &usize| pair.actual.place(index).frame.unwrap_or(index as u64) < latency;
         pair.lead = (0..pair.actual.len()).take_while(early).count();
         if pair.lead > 0 {
             pair.actual.skip(pair.lead);
@@ -105,7 +110,13 @@ fn idle_frames(pairs: &[Pair<'_>]) -> Option<u64> {
     let agreeing = |skipped: usize| -> usize {
         let agree = |pair: &Pair<'_>| {
             let actual = pair.actual.words.view().iter().skip(skipped);
-            pair.expected.words.view().iter().zip(actual).filter(|(left, right)| left == right).count()
+            pair.expected
+                .words
+                .view()
+                .iter()
+                .zip(actual)
+                .filter(|(left, right)| left == right)
+                .count()
         };
         pairs.iter().map(agree).sum()
     };
@@ -130,16 +141,23 @@ pub(super) fn observe(pair: &Pair<'_>, rule: &Rule, result: &mut FileComparison)
         let (here, there) = (expected.place(left), actual.place(right));
         other_flags += u64::from(here.flags != there.flags);
         if std::iter::from_fn(|| starts.next_if(|&start| start <= left)).count() > 0 {
-            latencies.extend(there.frame.zip(here.frame).and_then(|(to, from)| to.checked_signed_diff(from)));
+            latencies.extend(
+                there.frame.zip(here.frame).and_then(|(to, from)| to.checked_signed_diff(from)),
+            );
         }
     }
     if other_flags > 0 && expected.file.format == actual.file.format {
-        result.notes.push(format!("{}: equal words with different flags beside them: {other_flags}", pair.name));
+        result.notes.push(format!(
+            "{}: equal words with different flags beside them: {other_flags}",
+            pair.name
+        ));
     }
     latencies.sort_unstable();
     match latencies[..] {
         [least, .., most] if least != most => {
-            result.notes.push(format!("{}: the latency varies from {least} to {most} frames", pair.name));
+            result
+                .notes
+                .push(format!("{}: the latency varies from {least} to {most} frames", pair.name));
         }
         [latency, ..] => _ = result.latency.insert(pair.name.clone(), latency),
         [] => {}
