@@ -1,11 +1,154 @@
-//! The f150 pipeline.
+//! ATLAS EF Tracking F150: its settings, conditions and events.
 
-use super::BuiltIn;
+mod config;
+mod geometry;
+mod grammars;
+mod plans;
+mod relax;
+mod shrink;
+mod stages;
+mod tree;
+
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Result, bail};
+use lockstep_core::f150::{self, EMPTY_EVENT_WORDS, Grammar, Record, error_flags};
+use lockstep_diff::{Batch, Event, Stream};
+use lockstep_model::Draw;
+use lockstep_model::f150::Generator;
+
+use super::{BuiltIn, Events, Objection, Opened, Request};
+use config::Config;
+use grammars::STREAMS;
 
 pub const PIPELINE: BuiltIn = BuiltIn {
     name: "f150",
-    about: "",
-    settings: &[],
-    layouts: &[],
-    open: |_| anyhow::bail!("f150 has no stages"),
+    about: "ATLAS Event Filter tracking, from raw hits to clusters and tracks",
+    settings: config::SETTINGS,
+    layouts: f150::LAYOUTS,
+    open,
 };
+
+fn open(request: &Request<'_>) -> Result<Opened> {
+    if let Some(file) = request.files.first().map(|file| file.display()) {
+        bail!(
+            "{file}: F150's words do not say which port they belong to; \
+             name it, as in pixel_rdo={file} or strip_rdo={file}"
+        );
+    }
+    let config = Arc::new(Config::new(request)?);
+    let pipeline = stages::pipeline(&config, relax::Allowed::new(request.settings)?);
+    let events = Arc::new(F150Events { config, spare_scratch: Mutex::default() });
+    Ok(Opened { pipeline, events, readers: Vec::new() })
+}
+
+struct F150Events {
+    config: Arc<Config>,
+    /// The generator's scratch, for each thread that has needed one.
+    spare_scratch: Mutex<Vec<Vec<u64>>>,
+}
+
+impl F150Events {
+    fn beyond_capacity(&self, port: &str, words: usize) -> Option<String> {
+        let capacity = self.config.capacity(port);
+        (words > capacity).then(|| {
+            format!("{words} words exceed its capacity of {capacity}; raise --set capacity.{port}")
+        })
+    }
+
+    fn objection(&self, port: &str, grammar: Grammar, words: &[u64]) -> Option<Objection> {
+        let objection = |message, fatal| Objection { port: port.to_owned(), message, fatal };
+        if let Some(message) = self.beyond_capacity(port, words.len()) {
+            return Some(objection(message, true));
+        }
+        let message = match f150::Event::parse(grammar, words) {
+            Ok(event) => {
+                event.oddities().next().map(|odd| format!("word {}: {odd}", odd.index()))?
+            }
+            Err(error) => format!(
+                "word {}: broken framing: {error}; the stages answer this event with error bit 2",
+                error.index()
+            ),
+        };
+        Some(objection(message, false))
+    }
+}
+
+impl Events for F150Events {
+    fn generate(&self, draw: Draw, inputs: &mut [Stream]) -> Result<()> {
+        let Config { pixels, strips, slices, cuts, capacities, population } = &*self.config;
+        let generator =
+            Generator::new(pixels, strips, slices, *population).aiming_at(*cuts, *capacities);
+        let [pixel_rdo, strip_rdo] = inputs else {
+            bail!("f150 generates pixel_rdo and strip_rdo together");
+        };
+        let spare = || self.spare_scratch.lock().expect("nothing panics while it is locked");
+        let (mut scratch, room) = (spare().pop().unwrap_or_default(), generator.room(draw.style));
+        scratch.resize(room, 0);
+        let starts = [pixel_rdo.words.len(), strip_rdo.words.len()];
+        let rooms = [pixel_rdo.words.grow(room), strip_rdo.words.grow(room)];
+        let lengths = generator.generate(draw, &mut scratch, rooms)?;
+        spare().push(scratch);
+        for ((stream, start), words) in inputs.iter_mut().zip(starts).zip(lengths) {
+            stream.words.truncate(start + words);
+            if let Some(message) = self.beyond_capacity(&stream.name, words) {
+                bail!("generated event {}, {}: {message}", draw.index, stream.name);
+            }
+        }
+        Ok(())
+    }
+
+    fn check(&self, event: Event<'_>) -> Option<Objection> {
+        let objections = STREAMS.iter().filter_map(|&(port, grammar)| {
+            self.objection(port, grammar, event.port(port)?.as_slice())
+        });
+        objections
+            .min_by_key(|objection| (!objection.fatal, !objection.message.contains("framing")))
+    }
+
+    fn count(&self, event: Event<'_>, add: &mut dyn FnMut(&'static str, u64)) {
+        for (port, record, container, [found, cut]) in [
+            (
+                "pixel_edm",
+                Record::PixelEdm,
+                "pixel_container",
+                ["pixel clusters", "pixel clusters beyond the container"],
+            ),
+            (
+                "strip_edm",
+                Record::StripEdm,
+                "strip_container",
+                ["strip clusters", "strip clusters beyond the container"],
+            ),
+        ] {
+            let records =
+                event.words::<u64>(port).len().saturating_sub(EMPTY_EVENT_WORDS) / record.words();
+            add(found, records as u64);
+            if event.port(container).is_some() {
+                add(cut, records.saturating_sub(self.config.capacity(container)) as u64);
+            }
+        }
+        if let Ok(tracks) = f150::Event::parse(Grammar::Tracks, event.words("tracks")) {
+            add("tracks", tracks.groups().count() as u64);
+        }
+        let flags =
+            STREAMS.iter().fold(0, |all, (port, _)| all | grammars::flags(event.words(port)));
+        add("events with dropped hits", (flags & error_flags::DROPPED != 0).into());
+    }
+
+    fn levels(&self) -> &'static [&'static str] {
+        shrink::LEVELS
+    }
+
+    fn parts(&self, event: Event<'_>, level: usize) -> usize {
+        shrink::parts(event, level)
+    }
+
+    fn keep(&self, event: Event<'_>, level: usize, keep: &[bool], smaller: &mut Batch) {
+        shrink::keep(event, level, keep, smaller);
+    }
+
+    fn simplify(&self, event: Event<'_>, candidates: &mut Batch) {
+        shrink::simplify(&self.config, event, candidates);
+    }
+}

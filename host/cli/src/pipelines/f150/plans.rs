@@ -1,0 +1,232 @@
+//! The nine kernels: ATLAS's arguments, and after them those that our own OpenCL C takes.
+
+use lockstep_core::f150::EMPTY_EVENT_WORDS;
+use lockstep_core::f150::container::{HEADER_CELLS, Row, Table};
+use lockstep_host::pipeline::{
+    Arg, Binding, Extent, Input, Launch, Plan, Range, Scope, Size, Source, Stage,
+};
+use lockstep_model::f150::{Module, OPENCL, OPENCL_LANES};
+
+use super::config::Config;
+use super::grammars::CONTAINERS;
+
+/// The slicing engine loads 512 bits at a time.
+const WIDE_WORD: usize = 8;
+
+/// The most that an output can grow with its input. Small events then need only small buffers.
+#[derive(Clone, Copy)]
+pub struct Growth {
+    pub input: &'static str,
+    times: usize,
+}
+
+impl Growth {
+    /// `None` for an output that only its capacity bounds.
+    pub fn of(port: &str) -> Option<Self> {
+        // A pixel is at most one cluster. A pair of strip RDOs is at most four.
+        let (input, times) = match port {
+            "pixel_hits" => ("pixel_rdo", 2),
+            "pixel_edm" => ("pixel_rdo", 10),
+            "strip_clusters" => ("strip_rdo", 2),
+            "strip_edm_local" => ("strip_rdo", 4 * 9),
+            "strip_hits" => ("strip_clusters", 4),
+            "strip_edm" => ("strip_edm_local", 1),
+            _ => return None,
+        };
+        Some(Self { input, times })
+    }
+
+    pub fn words(self, input_words: usize) -> usize {
+        self.times * input_words + EMPTY_EVENT_WORDS
+    }
+}
+
+/// Lists a stage's kernels for a target.
+pub type Kernels = fn(&Target<'_>) -> Vec<Launch>;
+
+pub fn add(stage: &mut Stage, config: &Config, kernels: Kernels) {
+    let compiled = |range| {
+        Plan::compiled(
+            Source::new(OPENCL),
+            Scope::Event,
+            kernels(&Target { config, is_card: false, range }),
+        )
+    };
+    stage.portable = Some(compiled(Range::Single));
+    stage.gpu =
+        Some(compiled(Range::Items { count: Size::Fixed(OPENCL_LANES), group: OPENCL_LANES }));
+    stage.card = Some(Plan::card(kernels(&Target { config, is_card: true, range: Range::Single })));
+}
+
+pub struct Target<'a> {
+    config: &'a Config,
+    is_card: bool,
+    range: Range,
+}
+
+impl Target<'_> {
+    fn launch(&self, kernel: &str, public: &[Arg], ours: &[Arg]) -> Launch {
+        Launch::new(
+            kernel,
+            self.range.clone(),
+            [public, if self.is_card { &[] } else { ours }].concat(),
+        )
+    }
+
+    /// An input whose length ATLAS's kernel is not told.
+    fn unbounded(&self, port: &str) -> Arg {
+        let mut input = Input::new(port);
+        input.capacity = self.is_card.then(|| self.config.capacity(port));
+        Arg::new(port, Binding::Input(input))
+    }
+
+    fn output(&self, port: &str) -> Arg {
+        let room = match Growth::of(port).filter(|_| !self.is_card) {
+            Some(growth) => Size::PerWord {
+                of: growth.input.to_owned(),
+                times: growth.times,
+                plus: growth.words(0),
+            },
+            None => Size::Fixed(self.config.capacity(port)),
+        };
+        Arg::output(port, room, Extent::Framed)
+    }
+
+    /// The on-chip stream that carries a port between two kernels, or a buffer in its place.
+    fn stream(&self, port: &str) -> Arg {
+        match self.is_card {
+            true => Arg::new("stream", Binding::Stream),
+            false => Arg::scratch("stream", Size::per_word(port, size_of::<u64>())),
+        }
+    }
+
+    fn capacity(&self, port: &str) -> Arg {
+        number(&format!("{port}_capacity"), self.config.capacity(port))
+    }
+
+    /// The arguments that slicing and track finding share.
+    fn tracking(&self, input: &str, output: &str) -> Vec<Arg> {
+        let count = number("slice_count", self.config.slices.len());
+        vec![
+            length(input),
+            Arg::constant("slice_list"),
+            count,
+            Arg::constant("cuts"),
+            self.capacity(output),
+        ]
+    }
+
+    /// A geometry table, and the capacities of a kernel's two outputs.
+    fn clustering(&self, (name, table): (&str, &[Module]), [first, second]: [&str; 2]) -> Vec<Arg> {
+        vec![
+            Arg::constant(name),
+            number("modules", table.len()),
+            self.capacity(first),
+            self.capacity(second),
+        ]
+    }
+
+    fn edm_prep(&self, kernel: &str, input: &str, (port, table): (&str, &Table)) -> Vec<Launch> {
+        let stride = self.config.capacity(port);
+        let rows = table.rows.iter().map(Row::cells).collect();
+        // ATLAS's buffers have cells after the last row that is read, and firmware may write them.
+        let room = table.cells(stride).max(if self.is_card { table.buffer } else { 0 });
+        let container = Arg::output(
+            port,
+            Size::Fixed(room),
+            Extent::Columns { header: HEADER_CELLS, stride, rows },
+        );
+        vec![self.launch(
+            kernel,
+            &[self.unbounded(input), container],
+            &[length(input), number("stride", stride)],
+        )]
+    }
+}
+
+fn length(port: &str) -> Arg {
+    Arg::new(&format!("{port}_words"), Binding::Length32(port.to_owned()))
+}
+
+fn number(name: &str, value: usize) -> Arg {
+    Arg::new(name, Binding::U32(value as u32))
+}
+
+pub fn pixel_clustering(target: &Target<'_>) -> Vec<Launch> {
+    /// `sizeof(Link)` in the kernel.
+    const LINK: usize = 16;
+    let outputs = ["pixel_hits", "pixel_edm"];
+    let public =
+        [target.unbounded("pixel_rdo"), target.output(outputs[0]), target.output(outputs[1])];
+    let mut ours = vec![length("pixel_rdo")];
+    ours.extend(target.clustering(("pixel_geometry", &target.config.pixels), outputs));
+    ours.push(Arg::scratch("links", Size::per_word("pixel_rdo", LINK)));
+    vec![target.launch("pixel_clustering_tool", &public, &ours)]
+}
+
+pub fn strip_clustering(target: &Target<'_>) -> Vec<Launch> {
+    let outputs = ["strip_clusters", "strip_edm_local"];
+    let public = [
+        Arg::input("strip_rdo"),
+        target.output(outputs[0]),
+        target.output(outputs[1]),
+        length("strip_rdo"),
+    ];
+    vec![target.launch(
+        "processHits",
+        &public,
+        &target.clustering(("strip_geometry", &target.config.strips), outputs),
+    )]
+}
+
+pub fn strip_l2g(target: &Target<'_>) -> Vec<Launch> {
+    let (inputs, outputs) = (["strip_clusters", "strip_edm_local"], ["strip_hits", "strip_edm"]);
+    let public =
+        [inputs.map(|port| target.unbounded(port)), outputs.map(|port| target.output(port))]
+            .concat();
+    let mut ours = inputs.map(length).to_vec();
+    ours.extend(target.clustering(("strip_geometry", &target.config.strips), outputs));
+    vec![target.launch("l2g_strip_tool", &public, &ours)]
+}
+
+pub fn pixel_edm_prep(target: &Target<'_>) -> Vec<Launch> {
+    target.edm_prep("PixelEDMPrep", "pixel_edm", CONTAINERS[0])
+}
+
+pub fn strip_edm_prep(target: &Target<'_>) -> Vec<Launch> {
+    target.edm_prep("StripEDMPrep", "strip_edm", CONTAINERS[1])
+}
+
+pub fn slicing(target: &Target<'_>) -> Vec<Launch> {
+    let (mut hits, stream) = (Input::new("pixel_hits"), target.stream("pixel_hits"));
+    hits.pad_to = Some(WIDE_WORD);
+    let words = Arg::new("pixel_hits_words", Binding::Length64("pixel_hits".to_owned()));
+    vec![
+        target.launch(
+            "configurableLengthWideLoader",
+            &[Arg::new("pixel_hits", Binding::Input(hits)), stream.clone(), words],
+            &[],
+        ),
+        target.launch(
+            "dynamicLengthWideUnloader",
+            &[stream, target.output("slices")],
+            &target.tracking("pixel_hits", "slices"),
+        ),
+    ]
+}
+
+pub fn inside_out(target: &Target<'_>) -> Vec<Launch> {
+    /// `sizeof(Point)` in the kernel, in each of five layers, for a hit of two words.
+    const POINTS: usize = 28 * 5 / 2;
+    let stream = target.stream("slices");
+    let mut ours = target.tracking("slices", "tracks");
+    ours.push(Arg::scratch("points", Size::per_word("slices", POINTS)));
+    vec![
+        target.launch(
+            "mem_read",
+            &[target.unbounded("slices"), stream.clone()],
+            &[length("slices")],
+        ),
+        target.launch("mem_write", &[target.output("tracks"), stream], &ours),
+    ]
+}

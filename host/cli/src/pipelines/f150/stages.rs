@@ -1,0 +1,207 @@
+//! The seven stages: their ports and their models.
+
+use std::sync::Arc;
+
+use lockstep_core::Coverage;
+use lockstep_core::f150::TooShort;
+use lockstep_core::f150::container::Table;
+use lockstep_diff::{Event, Stream};
+use lockstep_host::pipeline::{Pipeline, Stage};
+use lockstep_model::f150::{self, Case, Outcome};
+use zerocopy::{FromBytes, IntoBytes};
+
+use super::config::Config;
+use super::grammars::{CONTAINERS, STREAMS, container_port, stream_port};
+use super::plans::{self, Growth};
+use super::relax::Allowed;
+
+/// Runs a stage's model on an event, with scratch that it may enlarge.
+type Model = fn(&Config, Event<'_>, &mut Vec<u32>, &mut [Stream]) -> Coverage;
+
+pub fn pipeline(config: &Arc<Config>, allowed: Option<Allowed>) -> Pipeline {
+    let mut pipeline = Pipeline::new("f150");
+    pipeline.constants = config.constants();
+    pipeline.cases = Case::NAMES;
+    for (name, grammar) in STREAMS {
+        let mut port = stream_port(name, grammar);
+        port.relaxation = allowed.as_ref().map(|allowed| allowed.in_stream(grammar));
+        pipeline.ports.push(port);
+    }
+    for (name, table) in CONTAINERS {
+        let mut port = container_port(name, table);
+        port.relaxation = allowed.as_ref().map(|allowed| allowed.in_container(table));
+        pipeline.ports.push(port);
+    }
+
+    let stages: [(&str, &[&str], &[&str], Model, plans::Kernels); 7] = [
+        (
+            "pixel-clustering",
+            &["pixel_rdo"],
+            &["pixel_hits", "pixel_edm"],
+            pixel_clustering,
+            plans::pixel_clustering,
+        ),
+        (
+            "strip-clustering",
+            &["strip_rdo"],
+            &["strip_clusters", "strip_edm_local"],
+            strip_clustering,
+            plans::strip_clustering,
+        ),
+        (
+            "strip-l2g",
+            &["strip_clusters", "strip_edm_local"],
+            &["strip_hits", "strip_edm"],
+            strip_l2g,
+            plans::strip_l2g,
+        ),
+        (
+            "pixel-edm-prep",
+            &["pixel_edm"],
+            &["pixel_container"],
+            pixel_edm_prep,
+            plans::pixel_edm_prep,
+        ),
+        (
+            "strip-edm-prep",
+            &["strip_edm"],
+            &["strip_container"],
+            strip_edm_prep,
+            plans::strip_edm_prep,
+        ),
+        ("slicing", &["pixel_hits"], &["slices"], slicing, plans::slicing),
+        ("inside-out", &["slices"], &["tracks"], inside_out, plans::inside_out),
+    ];
+    for (name, inputs, outputs, model, kernels) in stages {
+        let mut stage = Stage::new(name, inputs, outputs);
+        plans::add(&mut stage, config, kernels);
+        let config = Arc::clone(config);
+        stage.model = Some(Arc::new(move || {
+            let (config, mut scratch) = (Arc::clone(&config), Vec::new());
+            Box::new(move |event: Event<'_>, outputs: &mut [Stream]| {
+                model(&config, event, &mut scratch, outputs)
+            })
+        }));
+        pipeline.stages.push(stage);
+    }
+    pipeline
+}
+
+/// Lets a model write straight into the ends of its streams, with this much room in each.
+fn append<T: FromBytes + IntoBytes, const N: usize>(
+    outputs: &mut [Stream],
+    room: impl Fn(&str) -> usize,
+    model: impl FnOnce([&mut [T]; N]) -> Result<Outcome<N>, TooShort>,
+) -> Coverage {
+    let outputs: &mut [Stream; N] = outputs.try_into().expect("the stage has these outputs");
+    let starts = outputs.each_ref().map(|stream| stream.words.len());
+    let rooms = outputs.each_mut().map(|stream| stream.words.grow(room(&stream.name)));
+    let outcome = model(rooms).expect("the buffers have the sizes that the model asks for");
+    for ((stream, start), words) in outputs.iter_mut().zip(starts).zip(outcome.words) {
+        stream.words.truncate(start + words);
+    }
+    outcome.coverage
+}
+
+/// A port's capacity, or less where the event cannot need all of it.
+fn room<'a>(config: &'a Config, event: Event<'a>) -> impl Fn(&str) -> usize {
+    move |port| {
+        let most =
+            Growth::of(port).map(|growth| growth.words(event.words::<u64>(growth.input).len()));
+        config.capacity(port).min(most.unwrap_or(usize::MAX))
+    }
+}
+
+fn enlarged(scratch: &mut Vec<u32>, needed: usize) -> &mut [u32] {
+    scratch.resize(scratch.len().max(needed), 0);
+    scratch
+}
+
+fn pixel_clustering(
+    config: &Config,
+    event: Event<'_>,
+    scratch: &mut Vec<u32>,
+    outputs: &mut [Stream],
+) -> Coverage {
+    let rdos = event.words("pixel_rdo");
+    let scratch = enlarged(scratch, f150::pixel_clustering_scratch(rdos.len()));
+    append(outputs, room(config, event), |outputs| {
+        f150::pixel_clustering(&config.pixels, rdos, scratch, outputs)
+    })
+}
+
+fn strip_clustering(
+    config: &Config,
+    event: Event<'_>,
+    _: &mut Vec<u32>,
+    outputs: &mut [Stream],
+) -> Coverage {
+    let rdos = event.words("strip_rdo");
+    append(outputs, room(config, event), |outputs| {
+        f150::strip_clustering(&config.strips, rdos, outputs)
+    })
+}
+
+fn strip_l2g(
+    config: &Config,
+    event: Event<'_>,
+    _: &mut Vec<u32>,
+    outputs: &mut [Stream],
+) -> Coverage {
+    let inputs = ["strip_clusters", "strip_edm_local"].map(|port| event.words(port));
+    append(outputs, room(config, event), |outputs| f150::strip_l2g(&config.strips, inputs, outputs))
+}
+
+fn pixel_edm_prep(
+    config: &Config,
+    event: Event<'_>,
+    _: &mut Vec<u32>,
+    outputs: &mut [Stream],
+) -> Coverage {
+    edm_prep(config, CONTAINERS[0], event.words("pixel_edm"), outputs)
+}
+
+fn strip_edm_prep(
+    config: &Config,
+    event: Event<'_>,
+    _: &mut Vec<u32>,
+    outputs: &mut [Stream],
+) -> Coverage {
+    edm_prep(config, CONTAINERS[1], event.words("strip_edm"), outputs)
+}
+
+fn edm_prep(
+    config: &Config,
+    (port, table): (&str, &Table),
+    records: &[u64],
+    outputs: &mut [Stream],
+) -> Coverage {
+    let columns = config.capacity(port);
+    let room = table.cells(columns.min(records.len() / table.records.item().words()));
+    append(outputs, |_| room, |[cells]| f150::edm_prep(table, columns, records, cells))
+}
+
+fn slicing(
+    config: &Config,
+    event: Event<'_>,
+    _: &mut Vec<u32>,
+    outputs: &mut [Stream],
+) -> Coverage {
+    let hits = event.words("pixel_hits");
+    append(outputs, room(config, event), |[slices]| {
+        f150::slicing(&config.slices, &config.cuts, hits, slices)
+    })
+}
+
+fn inside_out(
+    config: &Config,
+    event: Event<'_>,
+    scratch: &mut Vec<u32>,
+    outputs: &mut [Stream],
+) -> Coverage {
+    let slices = event.words("slices");
+    let scratch = enlarged(scratch, f150::inside_out_scratch(slices.len()));
+    append(outputs, room(config, event), |[tracks]| {
+        f150::inside_out(&config.slices, &config.cuts, slices, scratch, tracks)
+    })
+}
