@@ -1,0 +1,73 @@
+# Every everyday command. `make help` lists them.
+
+CARGO ?= cargo
+SHARED ?= ../shared
+TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
+RELEASE := $(TARGET_DIR)/release/lockstep
+PYTHON_TOOLS := $(abspath $(TARGET_DIR))/python
+export LOCKSTEP_SHARED := $(abspath $(SHARED))
+
+.PHONY: run test conformance test-tools faults bench lint bare-metal test-install help
+.PHONY: release opencl shared tools python
+
+run: release ## Check generated pixel events on a device
+	@scripts/ensure-opencl $(RELEASE)
+	$(RELEASE) run pixel
+
+test: opencl ## The tests that need only OpenCL
+	$(CARGO) test --locked --workspace --features lockstep-model/proptest
+
+conformance: shared opencl ## Check against the reference data in SHARED
+	$(CARGO) test --locked --workspace --features lockstep-model/proptest --test conformance
+
+test-tools: tools python opencl ## Install and test with simulators, Oclgrind, XRT, Chromium and Slurm
+	PATH="$(PYTHON_TOOLS)/bin:$$PATH" \
+	$(CARGO) test --locked --workspace --features lockstep-model/proptest --test tools
+
+faults: release tools python ## Plant faults, and show how `fuzz` finds and shrinks each
+	@scripts/ensure-opencl $(RELEASE)
+	PATH="$(PYTHON_TOOLS)/bin:$$PATH" python3 scripts/faults.py $(RELEASE)
+
+bench: shared release python ## Measure every CPU figure of docs/performance.md
+	@scripts/ensure-opencl $(RELEASE)
+	$(PYTHON_TOOLS)/bin/python scripts/bench.py $(RELEASE) $(SHARED)
+
+lint: python ## rustfmt, clippy, rustdoc, ruff and mypy, with warnings denied
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-features --all-targets \
+		--test conformance --test tools -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --workspace --all-features --no-deps
+	$(PYTHON_TOOLS)/bin/ruff check --no-cache
+	$(PYTHON_TOOLS)/bin/ruff format --no-cache --check
+	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir=$(TARGET_DIR)/mypy scripts
+
+bare-metal: ## Build the core and the model for a Cortex-M, with and without defmt
+	scripts/bare-metal
+
+test-install: opencl ## Install from git and from the packaged crates, and run each binary
+	scripts/test-install
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+release:
+	$(CARGO) build --locked --release
+
+opencl:
+	$(CARGO) build --locked --workspace --features lockstep-model/proptest
+	@scripts/ensure-opencl $(TARGET_DIR)/debug/lockstep
+
+shared:
+	@test -d "$(SHARED)" || { echo "error: the reference data is not in $(SHARED); set SHARED" >&2; exit 2; }
+
+tools:
+	@scripts/install-packages chromium g++ ghdl-mcode iproute2 iverilog libxrt1 munge oclgrind \
+		python3 slurm-wlm verilator
+
+python: $(PYTHON_TOOLS)/requirements.txt
+
+$(PYTHON_TOOLS)/requirements.txt: scripts/requirements.txt
+	@python3 -c 'import ensurepip' 2>/dev/null || scripts/install-packages python3-venv libpython3-dev
+	python3 -m venv $(PYTHON_TOOLS)
+	$(PYTHON_TOOLS)/bin/pip install --quiet --disable-pip-version-check -r $<
+	cp $< $@
