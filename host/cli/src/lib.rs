@@ -1,6 +1,7 @@
 //! The `lockstep` command, and its built-in pipelines for use with `lockstep-host`.
 #![forbid(unsafe_code)]
 
+mod check;
 mod commands;
 mod export;
 mod pipelines;

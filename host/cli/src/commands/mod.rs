@@ -8,6 +8,7 @@ mod diff;
 mod export;
 mod fuzz;
 mod list;
+mod manual;
 mod memory;
 mod merge;
 mod model;
@@ -16,10 +17,12 @@ mod reading;
 mod run;
 mod show;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+
+use crate::report::printable;
 
 /// Checks FPGA firmware against a bit-exact model, and names the first field that differs.
 #[derive(Parser)]
@@ -38,6 +41,8 @@ enum Command {
     Campaign(campaign::Args),
     Merge(merge::Args),
     List(list::Args),
+    Completions(manual::CompletionsArgs),
+    Man(manual::ManArgs),
 }
 
 const EXIT_STATUS: &str = "\
@@ -73,14 +78,19 @@ pub fn main() -> ExitCode {
         Command::Campaign(args) => campaign::run(args),
         Command::Merge(args) => merge::run(args),
         Command::List(args) => list::run(args),
+        Command::Completions(args) => manual::completions(&args),
+        Command::Man(args) => manual::man(&args),
     };
     let status = result.unwrap_or_else(|error| {
         if is_closed_pipe(&error) {
             return Status::Success;
         }
-        anstream::eprintln!("error: {error:#}");
+        let lines: Vec<_> = format!("{error:#}").lines().map(printable).collect();
+        _ = writeln!(io::stderr(), "error: {}", lines.join("\n"));
         Status::NoVerdict
     });
+    _ = io::stdout().flush();
+    lockstep_host::opencl::exit_if_abandoned(status as u8);
     ExitCode::from(status as u8)
 }
 

@@ -6,12 +6,12 @@ mod pixel;
 mod settings;
 pub mod user;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use lockstep_core::Layout;
-use lockstep_diff::{Batch, Event, EventReader, Stream};
+use lockstep_diff::{Batch, Event, EventReader, Stream, Words};
 use lockstep_host::pipeline::{Constant, Pipeline};
 use lockstep_model::Draw;
 
@@ -45,6 +45,24 @@ pub struct Request<'a> {
     /// The constants of the vector set being replayed, with the widths of the pipeline's default ones.
     /// They are unchecked, and any may be absent.
     pub stored: &'a [Constant],
+}
+
+impl<'a> Request<'a> {
+    /// The words of a constant in the vector set being replayed.
+    pub fn stored(&self, name: &str) -> Option<&'a Words> {
+        self.stored.iter().find(|constant| constant.name == name).map(|constant| &constant.words)
+    }
+
+    /// The choice whose number a 32-bit constant of that set holds.
+    pub fn stored_choice<T: Copy>(&self, name: &str, choices: &[T]) -> Result<Option<T>> {
+        match self.stored(name).map(|words| words.view().as_slice::<u32>()) {
+            None => Ok(None),
+            Some(&[number]) if (number as usize) < choices.len() => {
+                Ok(Some(choices[number as usize]))
+            }
+            Some(_) => bail!("{name}.hex must hold one word, from 0 to {}", choices.len() - 1),
+        }
+    }
 }
 
 /// A pipeline, ready to run.
@@ -104,6 +122,52 @@ pub fn built_in(name: &str) -> Result<&'static BuiltIn> {
             let names: Vec<_> = BUILT_IN.iter().map(|pipeline| pipeline.name).collect();
             bail!("no pipeline is called {name:?}; there are {}", names.join(", "))
         }
+    }
+}
+
+/// What a command's PIPELINE names.
+pub enum Recipe {
+    BuiltIn(&'static BuiltIn),
+    File(PathBuf),
+}
+
+/// The built-in pipeline of this name, or else the pipeline file at this path.
+pub fn find(name: &str) -> Result<Recipe> {
+    match built_in(name) {
+        Ok(pipeline) => Ok(Recipe::BuiltIn(pipeline)),
+        Err(_) if name.contains(['/', '.']) || Path::new(name).is_file() => {
+            Ok(Recipe::File(name.into()))
+        }
+        Err(error) => bail!("{error}, or give a pipeline's TOML file"),
+    }
+}
+
+impl Recipe {
+    pub fn file(&self) -> Option<&Path> {
+        match self {
+            Self::BuiltIn(_) => None,
+            Self::File(path) => Some(path),
+        }
+    }
+
+    /// What `--set` can change.
+    pub fn settings(&self) -> Result<&'static [Setting]> {
+        match self {
+            Self::BuiltIn(pipeline) => Ok(pipeline.settings),
+            Self::File(path) => user::settings(path),
+        }
+    }
+
+    pub fn open(&self, request: &Request<'_>) -> Result<Opened> {
+        match self {
+            Self::BuiltIn(pipeline) => (pipeline.open)(request),
+            Self::File(path) => user::open(path, request),
+        }
+    }
+
+    /// The pipeline with these settings and its default conditions.
+    pub fn open_with(&self, settings: &Settings) -> Result<Opened> {
+        self.open(&Request { settings, conditions: None, files: &[], stored: &[] })
     }
 }
 

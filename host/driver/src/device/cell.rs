@@ -16,6 +16,10 @@ pub struct Work {
 }
 
 impl Work {
+    pub fn is_on_card(&self) -> bool {
+        self.queue.context().device().kind == DeviceKind::Card
+    }
+
     /// Notes a command as part of a step.
     pub fn note(&mut self, step: &str, command: Command) -> Command {
         self.steps.push((step.to_owned(), command.clone()));
@@ -64,8 +68,9 @@ pub struct Cell {
 
 impl Cell {
     pub fn new(work: &Work, len: usize) -> Result<Self, Error> {
-        // OpenCL has no empty buffers.
-        let buffer = Buffer::new(work.queue.context(), len.max(4))?;
+        // OpenCL has no empty buffers, and a card's wide ports read on to the end of a burst.
+        let len = if work.is_on_card() { len.max(1).next_multiple_of(4096) } else { len.max(4) };
+        let buffer = Buffer::new(work.queue.context(), len)?;
         Ok(Self {
             buffer,
             pending: Vec::new(),
@@ -80,7 +85,7 @@ impl Cell {
     pub fn initialise(&mut self, work: &mut Work, byte: u8) -> Result<(), Error> {
         let len = self.buffer.size();
         let mut command = work.queue.fill(&mut self.buffer, 0..len, byte, &[])?;
-        if work.queue.context().device().kind == DeviceKind::Card {
+        if work.is_on_card() {
             let filled = work.note("set-up", command);
             command = work.queue.migrate(&self.buffer, &[filled])?;
         }

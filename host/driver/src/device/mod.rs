@@ -36,6 +36,8 @@ pub enum Form {
     Portable,
     /// [`Stage::gpu`], or else the portable plan.
     Gpu,
+    /// [`Stage::card`], where the portable plan's source also holds a card's kernels.
+    Card,
 }
 
 /// A pipeline on OpenCL devices.
@@ -58,14 +60,18 @@ struct Shared {
 struct Site {
     /// A placement for each stage.
     placements: Vec<Placement>,
-    /// Held for a round on a card, where two events at once could swap places inside a stream.
-    exclusive: Option<Mutex<()>>,
+    /// The one lane of a card's compute units, where two events at once could swap places inside a
+    /// stream. Elsewhere each slot has its own.
+    only_lane: Option<SharedLane>,
 }
+
+/// A lane, once it is in use.
+type SharedLane = Arc<Mutex<Option<Lane>>>;
 
 struct DeviceSlot {
     shared: Arc<Shared>,
-    /// The sites that this slot takes in turn, each with its lane once that is in use.
-    lanes: Vec<(usize, Option<Lane>)>,
+    /// The sites that this slot takes in turn, each with its lane.
+    lanes: Vec<(usize, SharedLane)>,
     rehearsal: Option<Box<dyn Slot>>,
 }
 
@@ -82,8 +88,10 @@ impl DeviceTarget {
         let (mut plans, mut placements) = (Vec::new(), Vec::new());
         let mut programs: Vec<(&Source, Program)> = Vec::new();
         for stage in &pipeline.stages {
-            let plan = stage.gpu.as_ref().filter(|_| form == Form::Gpu).or(stage.portable.as_ref());
-            let Some((plan, source)) = plan.and_then(|plan| Some((plan, plan.source.as_ref()?)))
+            let compiled =
+                stage.gpu.as_ref().filter(|_| form == Form::Gpu).or(stage.portable.as_ref());
+            let plan = if form == Form::Card { stage.card.as_ref() } else { compiled };
+            let Some((plan, source)) = plan.zip(compiled.and_then(|plan| plan.source.as_ref()))
             else {
                 return Err(no_plan(stage, "in OpenCL C; use --exec or --xclbin"));
             };
@@ -98,7 +106,7 @@ impl DeviceTarget {
                 .extend(program.map(|program| Placement { program, kernels: BTreeMap::new() }));
             plans.push(plan.clone());
         }
-        let sites = vec![Site { placements, exclusive: None }];
+        let sites = vec![Site { placements, only_lane: None }];
         Ok(Self::new(Arc::clone(&pipeline), plans, sites, patience).programmed_in(start.elapsed()))
     }
 
@@ -118,7 +126,7 @@ impl DeviceTarget {
         let plans: Vec<_> = plans.collect::<Result<_, _>>()?;
         let site = |placement| Site {
             placements: vec![placement; plans.len()],
-            exclusive: Some(Mutex::default()),
+            only_lane: Some(SharedLane::default()),
         };
         let sites = placements.into_iter().map(site).collect();
         Ok(Self::new(pipeline, plans, sites, patience))
@@ -172,9 +180,11 @@ impl Target for DeviceTarget {
     fn slot(&self, index: usize, count: usize) -> Result<Box<dyn Slot>, Error> {
         let sites = self.shared.sites.len();
         let turns = (index..sites.max(index + 1)).step_by(count.max(1));
+        let with_lane =
+            |site: usize| (site, self.shared.sites[site].only_lane.clone().unwrap_or_default());
         Ok(Box::new(DeviceSlot {
             shared: Arc::clone(&self.shared),
-            lanes: turns.map(|turn| (turn % sites, None)).collect(),
+            lanes: turns.map(|turn| with_lane(turn % sites)).collect(),
             rehearsal: self
                 .rehearsal
                 .as_ref()
@@ -203,8 +213,8 @@ impl Slot for DeviceSlot {
         };
         for start in (0..inputs.events()).step_by(at_once) {
             self.lanes.rotate_left(1);
-            let (site, kept) = &mut self.lanes[0];
-            let _turn = shared.sites[*site].exclusive.as_ref().map(lock);
+            let (site, kept) = &self.lanes[0];
+            let mut kept = lock(kept);
             if shared.hung.load(Ordering::Relaxed) {
                 return Err(Error::Stopped);
             }

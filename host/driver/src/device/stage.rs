@@ -49,7 +49,8 @@ impl StageRun {
                 .program
                 .kernel(placement.kernels.get(&launch.kernel).unwrap_or(&launch.kernel))?;
             let (takes, given) = (kernel.arg_count()?, launch.args.len());
-            if takes != given {
+            // A card was checked before programming, and may differ by streams at the end.
+            if takes != given && !work.is_on_card() {
                 let name = kernel.name();
                 return Err(Error::Pipeline(format!(
                     "the kernel {name} takes {takes} arguments, and its plan gives {given}"
