@@ -33,7 +33,7 @@ struct Columns {
 
 /// `lines` are the first few that are not blank, in lower case.
 pub(super) fn recognise(lines: &[String]) -> Option<FileFormat> {
-    let is_header = |line: &String| line.trim_start_matches('"').starts_with(SAMPLE);
+    let is_header = |line: &String| !line.starts_with(['#', '/']) && line.contains(SAMPLE);
     lines.iter().any(is_header).then_some(FileFormat::IlaCsv)
 }
 
@@ -78,6 +78,9 @@ fn list(header: &StringRecord) -> String {
 
 impl Columns {
     fn new(header: &StringRecord, options: &ReadOptions) -> Parsed<Self> {
+        if header.len() == 1 && header[0].contains([';', '\t']) {
+            return Err("its columns are not separated by commas, as Vivado's are".into());
+        }
         let data = match (&options.column, &probes(header).collect::<Vec<_>>()[..]) {
             (Some(name), _) => find(header, name)?,
             (None, &[(only, _)]) => only,
@@ -102,7 +105,7 @@ impl Columns {
         if row.len() != self.count {
             return Err(format!("the row has {} cells, but the header {}", row.len(), self.count));
         }
-        if row[0].to_ascii_lowercase().starts_with("radix") {
+        if row[self.sample.unwrap_or(0)].to_ascii_lowercase().starts_with("radix") {
             let name = row[self.data].rsplit([' ', '-']).next().unwrap_or_default();
             self.radix = Some(name.parse()?);
             return Ok(());

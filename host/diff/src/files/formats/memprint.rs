@@ -14,12 +14,13 @@ use crate::files::{Boundaries, FileFormat, Parsed, Place, Radix, VectorFile, quo
 
 #[derive(Default)]
 pub(super) struct Memprint {
-    /// The number, from 1, of the event being read.
+    /// The number of the event being read. Most files count from 1, and some from 0.
     event: Option<u64>,
     /// The widths of the first row's fields, most significant first.
     fields: Vec<u32>,
     rows_differ: bool,
-    has_bins: Option<bool>,
+    /// The items in the first row, and whether the last of them is the word in hex.
+    shape: Option<(usize, bool)>,
     binary: Word,
     hex: Word,
 }
@@ -44,7 +45,7 @@ impl Memprint {
         number(crossing, Radix::Binary, "a binary BX")?;
         let event = number(event, Radix::Decimal, "an event's number")?;
         match self.event.replace(event) {
-            None => file.start_at(event.checked_sub(1).ok_or("events count from 1")?)?,
+            None => file.start_at(event.saturating_sub(1))?,
             Some(previous) if previous + 1 == event => file.links[0].end_event(),
             Some(previous) => {
                 return Err(format!("this is event {event}, but {} is due", previous + 1));
@@ -54,26 +55,30 @@ impl Memprint {
     }
 
     fn push_row(&mut self, row: &[&str], line: u64, file: &mut VectorFile) -> Parsed<()> {
-        let (bin, address, binary, hex) = match *row {
-            _ if self.event.is_none() => return Err("a row stands before the first BX line".into()),
-            [address, binary, hex] => (None, address, binary, hex),
-            [bin, index, binary, hex] => (Some(bin), index, binary, hex),
+        if self.event.is_none() {
+            return Err("a row stands before the first BX line".into());
+        }
+        let last = row[row.len() - 1];
+        let (items, has_hex) = *self.shape.get_or_insert((row.len(), !last.contains('|')));
+        if row.len() != items {
+            return Err(format!("the row has {} items, but the first has {items}", row.len()));
+        }
+        let (bin, address, binary) = match row[..items - usize::from(has_hex)] {
+            [binary] => (None, None, binary),
+            [address, binary] => (None, Some(address), binary),
+            [bin, index, binary] => (Some(bin), Some(index), binary),
             _ => return Err("a row is an address, a word in binary, and that word in hex".into()),
         };
-        let place = Place {
-            bin: bin.map(|bin| number(bin, Radix::Hex, "a bin")).transpose()?,
-            address: Some(number(address, Radix::Hex, "an address")?),
-            ..Place::on_line(line)
-        };
-        if *self.has_bins.get_or_insert(bin.is_some()) != bin.is_some() {
-            return Err("some rows have a bin and others have none".into());
-        }
+        let read = |text: Option<&str>, what| text.map(|it| number(it, Radix::Hex, what)).transpose();
+        let (bin, address) = (read(bin, "a bin")?, read(address, "an address")?);
         self.binary.parse(&binary.replace('|', ""), Radix::Binary)?;
-        self.hex.parse_hex(hex)?;
         let width = self.binary.width;
         self.binary.fit(width)?;
-        if self.hex.fit(width).is_err() || !self.binary.agrees_with(&self.hex) {
-            return Err(format!("the word in binary is not {}", quoted(hex)));
+        if has_hex {
+            self.hex.parse_hex(last)?;
+            if self.hex.fit(width).is_err() || !self.binary.agrees_with(&self.hex) {
+                return Err(format!("the word in binary is not {}", quoted(last)));
+            }
         }
         let fields = binary.split('|').map(|field| field.len() as u32).filter(|&width| width > 0);
         if self.fields.is_empty() {
@@ -81,7 +86,7 @@ impl Memprint {
         } else if !fields.eq(self.fields.iter().copied()) {
             self.rows_differ = true;
         }
-        file.push(0, &mut self.binary, place)
+        file.push(0, &mut self.binary, Place { bin, address, ..Place::on_line(line) })
     }
 
     /// Fields count from 1 at the left. One too wide for a [`Field`] is cut into `field2_1` and so on.

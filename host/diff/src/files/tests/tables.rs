@@ -52,6 +52,10 @@ fn a_memory_print_gives_its_layout_and_is_checked_against_itself() {
         parse("BX = 0 Event : 1\n0 1|01 0x5\n1 10|1 0x5\n", &plain()).unwrap().layout.is_none()
     );
 
+    assert_eq!(parse("BX = 0 Event : 0\nBX = 1 Event : 1\n", &plain()).unwrap().first_event, 0);
+    assert_eq!(words("BX 000 Event : 1\n1|01 0x5\n", &plain()), "5");
+    assert_eq!(words("BX = 000 Event : 1\n00 1|01\n", &plain()), "5");
+    refused("BX = 0 Event : 1\n00 1|01 0x5\n01 1|01\n", &plain(), 3, "2 items");
     refused("BX = 0 Event : 1\n0x00 1|01 0x4\n", &plain(), 2, "is not \"0x4\"");
     refused("BX = 0 Event : 1\nBX = 10 Event : 3\n", &plain(), 2, "2 is due");
 }
