@@ -33,14 +33,13 @@ pub fn run(mut args: Args) -> Result<Status> {
     }
     let mut layouts = Vec::new();
     for name in &args.names {
-        let named = user::layouts(name)?;
-        ensure!(!named.is_empty(), "{name} has no layout");
-        for layout in named {
+        for layout in user::layouts(name)? {
             if !layouts.contains(&layout) {
                 layouts.push(layout);
             }
         }
     }
+    ensure!(!layouts.is_empty(), "there is no layout in {}", args.names.join(" or "));
     io::stdout().write_all(render(args.lang, &package, &layouts)?.as_bytes())?;
     Ok(Status::Success)
 }
