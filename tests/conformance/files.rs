@@ -15,7 +15,9 @@ fn every_sample_gives_its_expected_words() {
     assert_eq!(rows.len(), 19);
     let folder = Folder::default();
     for row in rows {
-        let [name, format, width, words, _, _, sha256, selection] = row[..] else { panic!("{row:?}") };
+        let [name, format, width, words, _, _, sha256, selection] = row[..] else {
+            panic!("{row:?}")
+        };
         let selection = match (selection.strip_prefix("column "), selection.split_once("link ")) {
             (Some(column), _) => format!("--column '{column}'"),
             (_, Some((_, link))) => format!("--link {link}"),
@@ -24,7 +26,10 @@ fn every_sample_gives_its_expected_words() {
         // Under another name, so that only the content can show the format.
         folder.write("sample", std::fs::read(sample(name)).unwrap());
         let flags = format!("--width {width} {selection}");
-        folder.lockstep(&format!("show sample {flags}")).exits(0).says(&format!("{format}, {words} x"));
+        folder
+            .lockstep(&format!("show sample {flags}"))
+            .exits(0)
+            .says(&format!("{format}, {words} x"));
         let printed = folder.lockstep(&format!("convert sample - {flags}")).exits(0).stdout;
         assert_eq!(hex::encode(Sha256::digest(printed)), sha256, "{name}");
     }
@@ -46,7 +51,9 @@ fn the_three_vertex_files_are_written_as_one_another() {
 
 #[test]
 fn a_memory_print_shows_its_own_fields_and_its_empty_events() {
-    let shown = Folder::default().lockstep(&format!("show {}", sample("FullMatches_FM_L5L6_L3PHIC_04.dat")));
-    let shown = shown.exits(0).says("0c8023ffe018  field1=50 field2=0 field3=287 field4=4080 field5=24");
+    let shown = Folder::default()
+        .lockstep(&format!("show {}", sample("FullMatches_FM_L5L6_L3PHIC_04.dat")));
+    let shown =
+        shown.exits(0).says("0c8023ffe018  field1=50 field2=0 field3=287 field4=4080 field5=24");
     assert_eq!(shown.stdout.matches(": empty").count(), 38);
 }

@@ -11,7 +11,8 @@ fn with_layout() -> Folder {
 #[test]
 fn a_layout_file_of_format_1_packs_and_shows_a_word() {
     let folder = with_layout();
-    let packed = folder.lockstep("pack vertex.toml valid=1 z0=-256 tracks=0b11 sum_pt=0x3fc00000 debug=255");
+    let packed =
+        folder.lockstep("pack vertex.toml valid=1 z0=-256 tracks=0b11 sum_pt=0x3fc00000 debug=255");
     assert_eq!(packed.exits(0).stdout, "ff003fc0000003fe01\n");
     folder
         .lockstep("show 0xFF003FC0000003FE01 x01 --layout vertex.toml:vertex")
@@ -75,7 +76,11 @@ fn a_wrong_layout_file_is_refused_at_its_line() {
     ] {
         let head = "format = 1\n[layouts.w]\nwidth = 80\n[layouts.w.fields]\na = \"7:0\"\n";
         folder.write("bad.toml", format!("{head}{field}\n"));
-        let refused = folder.lockstep("pack bad.toml").exits(2).complains("bad.toml:6: ").complains(complaint);
+        let refused = folder
+            .lockstep("pack bad.toml")
+            .exits(2)
+            .complains("bad.toml:6: ")
+            .complains(complaint);
         assert!(!refused.stderr.contains('\x1b'));
     }
     folder.write("new.toml", "format = 2\nsomething_new = 1\n");
@@ -95,7 +100,10 @@ fn show_follows_a_record_grammar_across_padding() {
 #[test]
 fn convert_writes_the_format_that_is_named_and_says_what_is_lost() {
     let folder = Folder::default();
-    folder.write("in.txt", "Board B\nLink : 2 3\nFrame 0 : 1v0000000a 1v0000000b\nFrame 1 : 0v00000000 1v0000000c\n");
+    folder.write(
+        "in.txt",
+        "Board B\nLink : 2 3\nFrame 0 : 1v0000000a 1v0000000b\nFrame 1 : 0v00000000 1v0000000c\n",
+    );
     let words = "0000000a\n0000000b\n0000000c\n";
     let printed = folder.lockstep("convert in.txt -").exits(0);
     assert_eq!((printed.stdout.as_str(), printed.stderr.as_str()), (words, ""));
@@ -114,7 +122,8 @@ fn convert_writes_the_format_that_is_named_and_says_what_is_lost() {
 #[test]
 fn names_stay_text_in_a_markdown_table() {
     let folder = Folder::default();
-    let fields = "fields.low = 0\nfields.\"a|<b>\" = { bits = \"7:4\", signed = true, scale = 0.5 }\n";
+    let fields =
+        "fields.low = 0\nfields.\"a|<b>\" = { bits = \"7:4\", signed = true, scale = 0.5 }\n";
     folder.write("odd.toml", format!("format = 1\n[layouts.odd]\nwidth = 8\n{fields}"));
     let table = "\
 ### `odd`, 8 bits

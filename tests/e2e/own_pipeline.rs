@@ -5,7 +5,8 @@ use crate::support::{Folder, repository};
 /// A folder with the format 1 pipeline as `own/weigh.toml`, after one change to its text.
 fn edited(old: &str, new: &str) -> Folder {
     let folder = Folder::default();
-    let read = |name| std::fs::read_to_string(repository(&format!("vectors/format-1/{name}"))).unwrap();
+    let read =
+        |name| std::fs::read_to_string(repository(&format!("vectors/format-1/{name}"))).unwrap();
     assert!(read("pipeline.toml").contains(old));
     folder.write("own/weigh.toml", read("pipeline.toml").replacen(old, new, 1));
     folder.write("own/pipeline.cl", read("pipeline.cl"));
@@ -57,7 +58,10 @@ fn a_pair_of_limits_is_found_and_shrunk_to_its_word() {
     let fuzz = "fuzz own/copy.toml --exec 'sh target.sh {in} {out}' --events 500 --out failure";
     let folder = copying("1..40");
     folder.lockstep(fuzz).exits(1);
-    assert_eq!([folder.read("failure/pairs.hex"), folder.read("failure/tags.hex")], ["c88000\n", "0\n0\n"]);
+    assert_eq!(
+        [folder.read("failure/pairs.hex"), folder.read("failure/tags.hex")],
+        ["c88000\n", "0\n0\n"]
+    );
 
     let folder = copying("30");
     folder.lockstep(fuzz).exits(1);
@@ -74,7 +78,9 @@ fn generated_events_keep_to_their_lengths_and_values() {
     };
     let limits = |values: Vec<u32>| (values.iter().min().copied(), values.iter().max().copied());
     assert_eq!(limits(numbers("set/pairs.len")), (Some(2), Some(5)));
-    assert!(numbers("set/pairs.len").into_iter().map(|length| 2 * length).eq(numbers("set/tags.len")));
+    assert!(
+        numbers("set/pairs.len").into_iter().map(|length| 2 * length).eq(numbers("set/tags.len"))
+    );
     assert!(numbers("set/pairs.hex").iter().all(|word| (3..=200).contains(&(word >> 16))));
     assert_eq!(folder.read("set/copies.hex"), folder.read("set/pairs.hex"));
 }
@@ -93,12 +99,24 @@ fn a_wrong_pipeline_file_is_refused_at_its_line() {
         ("total = 32", "total = 32\nspare = 8", "16: no stage reads or writes"),
         ("offset = 3", "Total = 3", "18: two files of a vector set"),
         ("[1, -1]", "[1, -129]", "19: signs: -129 does not fit"),
-        ("{ input = \"weighted\" }", "{ input = \"wieghted\" }", "23: \"wieghted\" is not among the ports"),
+        (
+            "{ input = \"weighted\" }",
+            "{ input = \"wieghted\" }",
+            "23: \"wieghted\" is not among the ports",
+        ),
         ("\"total\", room = 1", "\"total\"", "23: an output needs its room"),
-        ("\"weights\"]", "\"weights\", \"total\"]", "21: the stages form a cycle: add -> weigh -> add"),
+        (
+            "\"weights\"]",
+            "\"weights\", \"total\"]",
+            "21: the stages form a cycle: add -> weigh -> add",
+        ),
         ("output = \"total\"", "output = \"weighted\"", "25: both add and weigh write weighted"),
         ("constant = \"signs\"", "constant = \"sign\"", "38: \"sign\" is not among"),
-        ("constant = \"signs\"", "constant = \"signs\", u32 = 1", "38: an argument has exactly one"),
+        (
+            "constant = \"signs\"",
+            "constant = \"signs\", u32 = 1",
+            "38: an argument has exactly one",
+        ),
         ("room = \"samples\"", "room = \"samples * 2\"", "39: \"samples * 2\" is not a size"),
     ] {
         let refused = edited(old, new).lockstep("run own/weigh.toml").exits(2);

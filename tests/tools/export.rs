@@ -23,10 +23,13 @@ fields.Valid = 0
 /// that any language reserves, with a field of every such name in the first.
 fn exported(language: &str, extension: &str) -> Folder {
     let lists = ["c", "sv", "vhdl", "python"].map(|language| {
-        std::fs::read_to_string(repository(&format!("host/cli/src/export/reserved/{language}.txt"))).unwrap()
+        std::fs::read_to_string(repository(&format!("host/cli/src/export/reserved/{language}.txt")))
+            .unwrap()
     });
-    let clashes = ["A", "a", "a_", "a_1", "narrow_t", "narrow_word", "word", "fields", "2", "η", "*/"];
-    let names: BTreeSet<_> = lists.iter().flat_map(|list| list.split_whitespace()).chain(clashes).collect();
+    let clashes =
+        ["A", "a", "a_", "a_1", "narrow_t", "narrow_word", "word", "fields", "2", "η", "*/"];
+    let names: BTreeSet<_> =
+        lists.iter().flat_map(|list| list.split_whitespace()).chain(clashes).collect();
     let mut file = format!("{LAYOUTS}[layouts.every]\nwidth = {}\n", names.len());
     file.extend(names.iter().enumerate().map(|(bit, name)| format!("fields.'{name}' = {bit}\n")));
     let others = names.iter().filter(|&&name| name != "class");
@@ -46,9 +49,14 @@ fn check(folder: &Folder, script: &str) {
         "own.toml:narrow 'z0 [cm]=-3' Valid=1",
         "EVT_HDR_w1 flag=171 l0id=305419896",
     ];
-    let packed = packed.map(|word| folder.lockstep(&format!("pack {word}")).exits(0).stdout).concat();
-    let printed = Outcome::of(folder.program("sh").args(["-c", script])).exits(0).stdout.to_lowercase();
-    assert!(printed.contains(&format!("{packed}-81985529216486896 -16 -3\n")), "{packed}\n{printed}");
+    let packed =
+        packed.map(|word| folder.lockstep(&format!("pack {word}")).exits(0).stdout).concat();
+    let printed =
+        Outcome::of(folder.program("sh").args(["-c", script])).exits(0).stdout.to_lowercase();
+    assert!(
+        printed.contains(&format!("{packed}-81985529216486896 -16 -3\n")),
+        "{packed}\n{printed}"
+    );
 }
 
 #[test]
@@ -179,5 +187,7 @@ print(Class.unpack(word).int_1, Class.unpack(word).in_1, Narrow.unpack(narrow).z
     );
     check(&folder, "python3 bench.py");
     let too_wide = "import layouts; layouts.Narrow(z0_cm=64).pack()";
-    Outcome::of(folder.program("python3").args(["-c", too_wide])).exits(1).complains("64 does not fit");
+    Outcome::of(folder.program("python3").args(["-c", too_wide]))
+        .exits(1)
+        .complains("64 does not fit");
 }

@@ -17,7 +17,10 @@ endmodule
 fn loaded_by(script: &str) {
     let folder = Folder::default();
     folder.write("bench.sv", BENCH);
-    folder.write("words.txt", "\u{feff}# As people write them.\r\n0x3FFFFFFFFFFFFFFFFF\r\n0x0\r\n0x200000000000000012");
+    folder.write(
+        "words.txt",
+        "\u{feff}# As people write them.\r\n0x3FFFFFFFFFFFFFFFFF\r\n0x0\r\n0x200000000000000012",
+    );
     folder.lockstep("convert words.txt words.memh --width 70").exits(0);
     folder.lockstep("convert words.txt words.memb --width 70").exits(0);
     let words = ["3fffffffffffffffff", "000000000000000000", "200000000000000012"];
@@ -32,5 +35,7 @@ fn icarus_loads_our_memory_files() {
 
 #[test]
 fn verilator_loads_our_memory_files() {
-    loaded_by("verilator --binary -MAKEFLAGS 'OPT_FAST= OPT_GLOBAL=' bench.sv >&2 && obj_dir/Vbench");
+    loaded_by(
+        "verilator --binary -MAKEFLAGS 'OPT_FAST= OPT_GLOBAL=' bench.sv >&2 && obj_dir/Vbench",
+    );
 }

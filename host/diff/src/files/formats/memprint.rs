@@ -69,7 +69,8 @@ impl Memprint {
             [bin, index, binary] => (Some(bin), Some(index), binary),
             _ => return Err("a row is an address, a word in binary, and that word in hex".into()),
         };
-        let read = |text: Option<&str>, what| text.map(|it| number(it, Radix::Hex, what)).transpose();
+        let read =
+            |text: Option<&str>, what| text.map(|it| number(it, Radix::Hex, what)).transpose();
         let (bin, address) = (read(bin, "a bin")?, read(address, "an address")?);
         self.binary.parse(&binary.replace('|', ""), Radix::Binary)?;
         let width = self.binary.width;
