@@ -117,7 +117,7 @@ fn map(tally: &Tally) -> Vec<MapRow<'_>> {
 fn row(finding: &Finding) -> Row<'_> {
     let (expected, actual) = (finding.expected.as_deref(), finding.actual.as_deref());
     let named = finding.fields.iter().filter(|_| finding.kind == Kind::Value);
-    let keys = named.map(|field| field.name.clone()).chain([format!("({})", finding.kind)]);
+    let keys = named.map(|field| printable(&field.name)).chain([format!("({})", finding.kind)]);
     let message = finding.message.iter().filter_map(|message| message.lines().next());
     Row {
         finding,
