@@ -25,7 +25,11 @@ fn the_known_pairs_match_both_ways() {
     for (one, other, events, words) in pairs {
         for (expected, actual) in [(one, other), (other, one)] {
             let report = diff(&Folder::default(), &sample(expected), &sample(actual), "", 0);
-            assert_eq!(json!([report["events_matching"], report["words_compared"]]), json!([events, words]), "{expected}");
+            assert_eq!(
+                json!([report["events_matching"], report["words_compared"]]),
+                json!([events, words]),
+                "{expected}"
+            );
         }
     }
 }
@@ -54,7 +58,10 @@ fn a_whole_board_capture_matches_itself_and_one_changed_word_is_placed() {
     folder.write("changed.txt", lines.join("\n"));
     let report = diff(&folder, &capture, "changed.txt", "", 1);
     let place = &report["findings"][0]["actual_at"];
-    assert_eq!(json!([report["findings_total"], place["line"], place["frame"]]), json!([1, line + 1, 20]));
+    assert_eq!(
+        json!([report["findings_total"], place["line"], place["frame"]]),
+        json!([1, line + 1, 20])
+    );
 }
 
 #[test]
@@ -65,6 +72,9 @@ fn a_memory_print_gives_its_fields_and_a_lost_row_is_one_finding() {
     folder.write("short.dat", text.replacen(&format!("{row}\n"), "", 1));
     let report = diff(&folder, &print, "short.dat", "", 1);
     let finding = &report["findings"][0];
-    assert_eq!(json!([report["events"], report["findings_total"], finding["kind"]]), json!([100, 1, "missing"]));
+    assert_eq!(
+        json!([report["events"], report["findings_total"], finding["kind"]]),
+        json!([100, 1, "missing"])
+    );
     assert_eq!(finding["fields"].as_array().unwrap().len(), row.matches('|').count() + 1);
 }

@@ -33,7 +33,7 @@ fn merged_shards_equal_one_process() {
         shards(&folder, &command, count);
         let merged = folder.lockstep("merge . --json").exits(status).json();
         for (key, value) in single.as_object().unwrap() {
-            if !["command", "timings", "notes", "reproduce"].contains(&key.as_str()) {
+            if !["command", "steps", "notes", "reproduce"].contains(&key.as_str()) {
                 assert_eq!(&merged[key], value, "{key}");
             }
         }

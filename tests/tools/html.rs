@@ -33,21 +33,33 @@ document.body.textContent = JSON.stringify(seen);
 #[test]
 fn the_page_filters_its_findings_and_runs_nothing_of_a_users() {
     let folder = Folder::default();
-    for (set, first, second) in [("e", "1a\n2b\n3c\n", "4d\n5e\n6f\n"), ("a", "0a\n3b\n3d\n", "4d\n5e\n")] {
+    for (set, first, second) in
+        [("e", "1a\n2b\n3c\n", "4d\n5e\n6f\n"), ("a", "0a\n3b\n3d\n", "4d\n5e\n")]
+    {
         folder.write(&format!("{set}/{HOSTILE}.hex"), first);
         folder.write(&format!("{set}/{HOSTILE}.len"), "2\n1\n");
         folder.write(&format!("{set}/plain.hex"), second);
         folder.write(&format!("{set}/plain.len"), "1\n2\n");
     }
     folder.lockstep("diff e a --report report.html").exits(1);
-    folder.write("used.html", folder.read("report.html").replace("</body>", &format!("{READER}</body>")));
+    folder.write(
+        "used.html",
+        folder.read("report.html").replace("</body>", &format!("{READER}</body>")),
+    );
 
     let mut chromium = folder.program("chromium");
-    chromium.args(["--headless", "--no-sandbox", "--disable-background-networking", "--user-data-dir=profile", "--dump-dom"]);
+    chromium.args([
+        "--headless",
+        "--no-sandbox",
+        "--disable-background-networking",
+        "--user-data-dir=profile",
+        "--dump-dom",
+    ]);
     let dom = Outcome::of(chromium.arg(folder.path("used.html"))).exits(0).says("<body>{").stdout;
-let seen = &dom[dom.find("<body>").unwrap() + 6..dom.find("</body>").unwrap()];
-let seen: Value = serde_json::from_str(&seen.replace("&lt;", "<").replace("&gt;", ">")).unwrap();
-assert_eq!(
+    let seen = &dom[dom.find("<body>").unwrap() + 6..dom.find("</body>").unwrap()];
+    let seen: Value =
+        serde_json::from_str(&seen.replace("&lt;", "<").replace("&gt;", ">")).unwrap();
+    assert_eq!(
         seen,
         json!({
             "all": 4, "event": 2, "kind": 1, "text": 1, "cells": 3, "clicked": 2,

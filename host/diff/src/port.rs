@@ -24,7 +24,8 @@ pub enum Format {
 pub enum Order {
     /// It does, and a word may be lost or repeated without upsetting those after it.
     Sequence,
-    /// It does, and each index has a meaning of its own, as in an array.
+    /// It does, and each index has a meaning of its own, as in an array. Lost or repeated words
+    /// are looked for only if the two sides differ in length.
     Indexed,
     /// It does not.
     Any,

@@ -187,11 +187,5 @@ fn combine(shards: Vec<&Report>, merged: &mut Report) {
         {
             counts.iter().for_each(|(name, count)| *sums.entry(name.clone()).or_default() += count);
         }
-        for timing in &shard.timings {
-            match merged.timings.iter_mut().find(|known| known.step == timing.step) {
-                Some(known) => known.seconds += timing.seconds,
-                None => merged.timings.push(timing.clone()),
-            }
-        }
     }
 }

@@ -62,8 +62,6 @@ pub struct Report {
     pub notes: Vec<String>,
     /// Lines for standard error.
     pub warnings: Vec<String>,
-    /// The time spent in each step.
-    pub timings: Vec<Timing>,
     /// The command that shows the first failure again.
     pub reproduce: Option<String>,
     /// Why there is no verdict.
@@ -84,7 +82,7 @@ pub struct Measured {
     /// Keys for the top level of the JSON.
     #[serde(flatten)]
     pub json: serde_json::Map<String, serde_json::Value>,
-    /// Lines for under the terminal's headline.
+    /// Lines for the terminal, under the findings.
     #[serde(skip)]
     pub text: String,
     /// Markup for under the page's headline. Whatever a user wrote is already escaped in it.
@@ -103,15 +101,6 @@ pub struct Shard {
     pub total_events: Option<u64>,
     /// The events in a batch.
     pub batch: u64,
-}
-
-/// The time spent in one step.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Timing {
-    /// The step's name.
-    pub step: String,
-    /// Its time, summed over events and threads.
-    pub seconds: f64,
 }
 
 /// What a report comes to.

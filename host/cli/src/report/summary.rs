@@ -225,7 +225,8 @@ pub fn caveats(report: &Report) -> Vec<(&'static str, String)> {
         _ => format!("{rule} ({})", listed(names, LIST)),
     });
     let tolerated = tolerated.iter().map(|(what, &count)| format!("{what} ({})", grouped(count)));
-    let counts = report.counts.iter().map(|(name, &count)| format!("{} {name}", grouped(count)));
+    let counts = report.counts.iter().filter(|(_, count)| **count > 0);
+    let counts = counts.map(|(name, &count)| format!("{} {name}", grouped(count)));
     let natures = [
         report.own_kernels.then_some("Lockstep's own kernels, not your firmware"),
         report.emulation.then_some("an emulation, not hardware"),

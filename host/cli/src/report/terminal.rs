@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
-use lockstep_diff::{Finding, Kind};
+use lockstep_diff::{Finding, Kind, Tally};
 
 use super::patterns::patterns;
 use super::text::{counted, printable};
@@ -11,6 +11,8 @@ use super::{Report, Verdict, summary};
 
 /// The most findings shown.
 const FINDINGS: usize = 10;
+/// The findings of one port in one event that are shown however many others wait.
+const MIN_SHARE: usize = 2;
 /// The most ports whose counts are shown.
 const PORTS: usize = 12;
 
@@ -24,9 +26,9 @@ pub fn render(report: &Report) -> String {
     let mut page = Page::default();
     let headline = format!("  {}: {}", summary::subject(report), summary::score(report));
     page.labelled(colour.on_default().bold(), summary::verdict(report), &headline);
+    findings(report, &mut page);
     page.gap();
     report.measured.text.lines().for_each(|line| page.line(line));
-    findings(report, &mut page);
 
     let differing = report.tally.ports.iter().filter(|port| port.findings_total() > 0);
     if report.tally.findings_total > 1 {
@@ -50,13 +52,24 @@ pub fn render(report: &Report) -> String {
     page.text
 }
 
-/// Shows the earliest findings. Consequences give way to causes, and a run of lost or added words
-/// shows as its first.
+/// Shows the earliest findings. Consequences give way to causes, no port or event takes up all the
+/// room, and a run of lost or added words shows as its first.
 fn findings(report: &Report, page: &mut Page) {
-    let causes = report.tally.findings.iter().filter(|finding| finding.consequence_of.is_none());
+    let tally = &report.tally;
+    let is_full = tally.findings.len() == Tally::MAX_FINDINGS;
+    let is_crowded_out =
+        |first: &&Finding| is_full && tally.findings.iter().all(|kept| kept.port != first.port);
+    let crowded_out =
+        tally.ports.iter().filter_map(|port| port.first_finding.as_ref()).filter(is_crowded_out);
+    let causes =
+        tally.findings.iter().chain(crowded_out).filter(|finding| finding.consequence_of.is_none());
     let causes: Vec<_> = causes.collect();
+    let groups = causes.chunk_by(|one, next| (one.event, &one.port) == (next.event, &next.port));
+    let share = (FINDINGS / groups.clone().count().max(1)).max(MIN_SHARE);
+    let runs =
+        groups.flat_map(|group| group.chunk_by(|one, next| continues(one, next)).take(share));
     let mut shown = 0;
-    for run in causes.chunk_by(|one, next| continues(one, next)).take(FINDINGS) {
+    for run in runs.take(FINDINGS) {
         let mut lines = summary::finding(run[0]).into_iter();
         page.gap();
         page.labelled(Style::new().bold(), &lines.next().unwrap_or_default(), "");
@@ -78,8 +91,7 @@ fn findings(report: &Report, page: &mut Page) {
 
 fn continues(one: &Finding, next: &Finding) -> bool {
     matches!(one.kind, Kind::Missing | Kind::Extra)
-        && (one.kind, one.event, &one.port, one.index + 1)
-            == (next.kind, next.event, &next.port, next.index)
+        && (one.kind, one.index + 1) == (next.kind, next.index)
 }
 
 /// Lines of text, in which nothing that a user wrote can drive the terminal.

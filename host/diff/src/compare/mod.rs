@@ -221,8 +221,8 @@ fn survey(port: &Port, expected: &Batch, events: usize) -> PortTally {
 
 fn pair(sides: Sides<'_>, order: Order) -> Vec<Span> {
     match order {
-        Order::Sequence => align::in_sequence(sides),
-        Order::Indexed => align::by_index(sides),
+        Order::Indexed if sides.expected.len() == sides.actual.len() => align::by_index(sides),
+        Order::Indexed | Order::Sequence => align::in_sequence(sides),
         Order::Any => unordered::in_any_order(sides),
     }
 }

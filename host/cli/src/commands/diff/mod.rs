@@ -27,7 +27,7 @@ pub struct Args {
     /// Accept the words of an event in any order
     #[arg(long)]
     any_order: bool,
-    /// Pair words index by index, and do not look for lost or added ones
+    /// Look for lost or added words only where the two sides differ in length
     #[arg(long, conflicts_with = "any_order")]
     by_index: bool,
     #[command(flatten)]

@@ -9,7 +9,7 @@ use lockstep_diff::{Batch, Comparison, EventReader, Format, Port};
 use lockstep_host::pipeline::{Available, Pipeline, Wanted};
 
 use super::Args;
-
+use crate::check::{GeneratorArgs, PipelineArgs, Source, Workload};
 use crate::commands::reading;
 use crate::pipelines::{self, BUILT_IN};
 use crate::report::{Progress, Report};
@@ -47,15 +47,15 @@ pub fn compare(args: &Args, report: &mut Report) -> Result<()> {
     let sets = [SetReader::open(&args.expected)?, SetReader::open(&args.actual)?];
     let mut ports = match pipeline_name(args, &sets)? {
         Some(pipeline) => {
-            let built_in = pipelines::built_in(&pipeline)?;
-            let settings = &pipelines::Settings::parse(&args.sets.set, built_in.settings)?;
-            let workload = (built_in.open)(&pipelines::Request {
-                settings,
+            let named = PipelineArgs {
+                pipeline,
+                set: args.sets.set.clone(),
                 conditions: None,
-                files: &[],
-                stored: &[],
-            })?;
-            report.pipeline = pipeline;
+                stage: None,
+            };
+            let source = Source::Inputs(&[args.expected.clone().into()], &args.reading.options());
+            let workload =
+                Workload::open(&named, GeneratorArgs { events: None, seed: None }, source, report)?;
             pipeline_ports(&workload.pipeline, &args.sets.ports, &sets, report)?
         }
         None => bare_ports(args, &sets, report)?,

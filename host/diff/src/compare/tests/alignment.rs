@@ -98,9 +98,13 @@ fn a_shift_is_measured_and_a_lost_word_is_none() {
 }
 
 #[test]
-fn an_array_is_compared_index_by_index() {
+fn an_array_is_compared_index_by_index_unless_its_length_is_wrong() {
     let port = Port { order: Order::Indexed, ..plain("p") };
-    assert_eq!(brief(&compare(&port, &[1, 2, 3], &[2, 3])), "value 0, value 1, missing 2");
+    assert_eq!(
+        brief(&compare(&port, &[1, 2, 3, 4, 5], &[2, 3, 4, 5, 6])),
+        "value 0, value 1, value 2, value 3, value 4"
+    );
+    assert_eq!(brief(&compare(&port, &[1, 2, 3], &[2, 3])), "missing 0");
     assert_eq!(brief(&compare(&port, &[1], &[1, 1])), "extra 1");
 }
 

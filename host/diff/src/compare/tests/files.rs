@@ -97,6 +97,22 @@ fn numbered_events_are_paired_by_number() {
 }
 
 #[test]
+fn two_memories_must_hold_their_words_at_the_same_addresses() {
+    let print = |rows: &[(u8, u8)]| {
+        let rows = rows
+            .iter()
+            .map(|(address, word)| format!("{address:#04x} 0000|{word:04b} {word:#04x}\n"));
+        format!("BX = 000 Event : 1\n{}", rows.collect::<String>())
+    };
+    let expected = print(&[(0, 7), (1, 8), (2, 9)]);
+    assert_eq!(exact(&expected, &print(&[(0, 7), (1, 8), (5, 9)])), "framing 0[2]");
+    assert_eq!(exact(&expected, &print(&[(0, 7), (1, 9)])), "missing 0[1]");
+    assert_eq!(exact(&expected, &cosim("789")), "");
+    let any = Matching { order: Some(Order::Any), ..Matching::default() };
+    assert_eq!(found(&any, &expected, &print(&[(3, 9), (4, 8), (5, 7)])), "");
+}
+
+#[test]
 fn a_plain_list_takes_the_events_of_the_other_file() {
     assert_eq!(exact(&cosim("123||456"), &list("13457")), "missing 0[1], value 2[2]");
     assert_eq!(exact(&list("123456"), &cosim("13|457")), "missing 0[1], value 1[2]");

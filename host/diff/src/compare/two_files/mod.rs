@@ -18,7 +18,7 @@ use super::align::Pairing;
 use super::rule::Rule;
 use super::score::Score;
 use super::{any_nonzero, new_tally};
-use crate::files::{FileError, VectorFile};
+use crate::files::{FileError, FileFormat, Place, VectorFile};
 use crate::tally::keep_earliest;
 use crate::{FailingEvent, Finding, Format, Kind, Order, Port, PortTally, Tally};
 
@@ -182,7 +182,9 @@ impl Piece<'_> {
                 unpaired.peek().filter(|_| finding.kind == Kind::Missing).map(|span| span.actual);
             self.locate(pair, finding, due_at);
         }
-        for (index, actual, message) in &self.framing {
+        let moved =
+            self.moved_word(pair).filter(|_| score.outcome.total == 0 && port.order != Order::Any);
+        for (index, actual, message) in self.framing.iter().chain(&moved) {
             let finding = score.remark(Kind::Framing, *index, message.clone());
             finding.expected_at = pair.expected.locate(self.start.0 + index);
             finding.actual_at = pair.actual.locate(self.start.1 + actual);
@@ -193,6 +195,23 @@ impl Piece<'_> {
         }
         tally.events_differing += u64::from(outcome.total > 0);
         outcome
+    }
+
+    /// The first word that two memories of one format hold at different addresses.
+    fn moved_word(&self, pair: &Pair<'_>) -> Option<(usize, usize, String)> {
+        let format = pair.expected.file.format;
+        if format != pair.actual.file.format
+            || !matches!(format, FileFormat::Memprint | FileFormat::SimTable)
+        {
+            return None;
+        }
+        let address = |place: Place| (place.bin, place.address);
+        let is_moved = |index: &usize| {
+            address(pair.expected.place(self.start.0 + index))
+                != address(pair.actual.place(self.start.1 + index))
+        };
+        let index = (0..self.sides.expected.len().min(self.sides.actual.len())).find(is_moved)?;
+        Some((index, index, "the word is right, but at another address".to_owned()))
     }
 
     /// Gives a finding its places in the files. A missing word was due before the actual word `due_at`.
