@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Folder, Outcome};
 
-const RUN: &str = "run pixel --events 10 --batch 2 --seed 5";
+const RUN: &str = "run pixel --set words=200 --events 10 --batch 2 --seed 5";
 
 fn shards(folder: &Folder, command: &str, count: u32) {
     for index in 0..count {

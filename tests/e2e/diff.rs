@@ -153,7 +153,7 @@ fn flags_that_cannot_apply_are_refused() {
 /// The set `golden`, and its outputs alone in `out`, as a simulator leaves them.
 fn golden_and_outputs() -> Folder {
     let folder = Folder::default();
-    folder.lockstep("model pixel --events 3 --out golden").exits(0);
+    folder.lockstep("model pixel --set words=200 --events 3 --out golden").exits(0);
     for port in ["x", "y", "adc", "module", "digi", "raw_id", "errors"] {
         for kind in ["hex", "len"] {
             folder.write(
@@ -200,7 +200,7 @@ fn a_port_that_one_set_lacks_is_an_error_unless_left_out() {
 fn sets_whose_inputs_differ_do_not_match() {
     let folder = Folder::default();
     for name in ["one", "other"] {
-        folder.lockstep(&format!("model pixel --events 2 --out {name}")).exits(0);
+        folder.lockstep(&format!("model pixel --set words=200 --events 2 --out {name}")).exits(0);
     }
     edit_lines(&folder, "other/words.hex", |lines| flip_lowest_bit(&mut lines[3]));
     folder.lockstep("diff one other").exits(2).complains("words.hex: its SHA-256");

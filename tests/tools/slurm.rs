@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::support::{Folder, Outcome, repository};
 
-const RUN: &str = "run pixel --events 12 --batch 2 --seed 3 --jobs 1 --inject flip";
+const RUN: &str = "run pixel --set words=200 --events 12 --batch 2 --seed 3 --jobs 1 --inject flip";
 
 /// The shards are held, so that the cancellation cannot come too late.
 const SESSION: &str = r#"

@@ -241,7 +241,7 @@ pub fn caveats(report: &Report) -> Vec<(&'static str, String)> {
         ("Overflowed", listed(overflowed, LIST)),
         ("Relaxed", relaxed.collect::<Vec<_>>().join("; ")),
         ("Tolerated", listed(tolerated, usize::MAX)),
-        ("Never reached", listed(unreached, 2 * LIST)),
+        ("Never reached", listed(unreached, LIST)),
         ("Counted", listed(counts, usize::MAX)),
     ];
     let notes = report.notes.iter().map(|note| ("Note", note.clone()));
