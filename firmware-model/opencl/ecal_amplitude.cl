@@ -278,8 +278,8 @@ __kernel void ecal_amplitude_quick(AMPLITUDE_PARAMETERS, uint channels, __global
     }
 }
 
-__kernel void ecal_amplitude_slow(AMPLITUDE_PARAMETERS, __global const uint *slow) {
+__kernel void ecal_amplitude_slow(AMPLITUDE_PARAMETERS, uint channels, __global uint *slow) {
     uint entry = get_global_id(0);
-    if (entry < slow[0]) reconstruct(AMPLITUDE_ARGUMENTS, slow[1u + entry], MAX_PASSES);
+    if (entry < min(slow[0], channels)) reconstruct(AMPLITUDE_ARGUMENTS, slow[1u + entry], MAX_PASSES);
 }
 

@@ -1,9 +1,10 @@
 //! The branches of the multifit that a good test reaches.
 
+use super::{Calibration, Conditions, Rules, Settings};
 use crate::cases::cases;
 
 cases! {
-    /// A named branch of the multifit.
+    /// A named branch of the multifit. Those of the timing stage come last.
     pub enum Case {
         BarrelMinus = "barrel at negative z",
         BarrelPlus = "barrel at positive z",
@@ -47,5 +48,18 @@ cases! {
         SwitchedLimits = "out-of-time limits for a gain switch",
         Early = "flagged early",
         Late = "flagged late",
+    }
+}
+
+impl Case {
+    /// False if these conditions and settings rule the case out.
+    pub fn is_reachable(self, conditions: Conditions, settings: Settings) -> bool {
+        match self {
+            Self::Unfitted => {
+                let is_silent = |calibration: &Calibration| calibration.rms_x12() == 0.0;
+                settings.rules == Rules::Cpu || conditions.calibrations().iter().any(is_silent)
+            }
+            _ => settings.timing || (self as usize) < Self::BaselineFromConditions as usize,
+        }
     }
 }

@@ -189,6 +189,11 @@ impl<'a> Conditions<'a> {
         &self.parameters[subdetector as usize]
     }
 
+    /// The distinct calibrations.
+    pub fn calibrations(&self) -> &'a [Calibration] {
+        self.calibrations
+    }
+
     /// The calibration of a crystal.
     #[inline]
     pub fn calibration(&self, crystal: Crystal) -> &'a Calibration {
