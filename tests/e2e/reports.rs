@@ -58,7 +58,9 @@ fn json_has_the_public_keys() {
 fn junit_has_one_case_for_each_port_whatever_the_outcome() {
     let folder = Folder::default();
     let cases = |flags: &str, status| {
-        folder.lockstep(&format!("run pixel --events 4 --set words=200 {flags} --report out/r.xml")).exits(status);
+        folder
+            .lockstep(&format!("run pixel --events 4 --set words=200 {flags} --report out/r.xml"))
+            .exits(status);
         let xml = folder.read("out/r.xml");
         let names = xml
             .split("<testcase name=\"")

@@ -64,7 +64,7 @@ fn a_failure_is_saved_and_its_command_shows_it_again() {
     );
     assert_eq!(
         report["reproduce"],
-        "lockstep run pixel out/failure-6 --set 'words=64' --inject 'flip@0'"
+        "lockstep run pixel out/failure-6 --set words=64 --inject flip@0"
     );
     let again = folder.lockstep("run pixel out/failure-6 --inject flip@0 --json").exits(1).json();
     assert_eq!(again["findings"][0]["fields"], report["findings"][0]["fields"]);

@@ -4,6 +4,7 @@
 pub mod support;
 
 mod card;
+mod docs;
 mod ecal;
 mod export;
 mod f150;

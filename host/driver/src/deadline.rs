@@ -37,11 +37,6 @@ impl Patience {
         Self { timeout, stop: Arc::default() }
     }
 
-    /// The flag behind [`Self::stop`], for a signal handler to set.
-    pub fn stop_flag(&self) -> Arc<AtomicBool> {
-        Arc::clone(&self.stop)
-    }
-
     /// Ends every wait of this and of its clones, now and from now on.
     pub fn stop(&self) {
         self.stop.store(true, Ordering::Relaxed);

@@ -9,6 +9,7 @@ mod readers;
 mod replay;
 mod session;
 mod shrink;
+mod signals;
 mod steps;
 mod target;
 mod workload;

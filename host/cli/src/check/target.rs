@@ -13,9 +13,9 @@ use lockstep_host::device::{DeviceTarget, Form};
 use lockstep_host::opencl::{self, Device, DeviceKind};
 use lockstep_host::pipeline::{Pipeline, Selection};
 use lockstep_host::target::{ExecTarget, Injection, Injector, Target};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::inputs::hash_file;
+use super::signals::interruptible;
 use crate::report::Report;
 
 const DEVICE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -66,6 +66,11 @@ pub fn seconds(text: &str) -> Result<Duration> {
     seconds.context("give a positive number of seconds")
 }
 
+/// PoCL's single-threaded driver, under its old name and its new.
+fn blocks_its_caller(device: &Device) -> bool {
+    ["basic-", "cpu-minimal-"].iter().any(|driver| device.name.starts_with(driver))
+}
+
 impl TargetArgs {
     /// No target, and the deadline that suits a reference model which is a command.
     pub fn for_commands() -> Self {
@@ -77,14 +82,8 @@ impl TargetArgs {
     }
 
     /// The deadline, cut short by Ctrl-C or SIGTERM.
-    ///
-    /// Call this before OpenCL: PoCL's compiler passes signals on only to handlers older than its own.
     pub fn patience(&self) -> Result<Patience> {
-        let patience = Patience::new(self.deadline());
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
-            signal_hook::flag::register(signal, patience.stop_flag())?;
-        }
-        Ok(patience)
+        interruptible(self.deadline())
     }
 
     /// Opens the target, and tells the report what it is.
@@ -172,6 +171,11 @@ impl TargetArgs {
             cache = None;
         }
         let device = self.choose_device()?;
+        if blocks_its_caller(&device) {
+            report.warnings.push(format!(
+                "{device} runs kernels in the calling thread, so --timeout cannot end them"
+            ));
+        }
         let form = match (self.plan.as_deref(), device.kind) {
             (Some("card"), _) => Form::Card,
             (Some("gpu"), _) | (None, DeviceKind::Gpu) => Form::Gpu,
@@ -189,10 +193,9 @@ impl TargetArgs {
         let is_asked =
             |device: &&Device| self.device.iter().all(|selector| device.is_named(selector));
         let rank = |device: &&Device| {
-            [DeviceKind::Gpu, DeviceKind::Cpu, DeviceKind::Other]
-                .iter()
-                .position(|kind| *kind == device.kind)
-                .unwrap_or(usize::MAX)
+            let preferred = [DeviceKind::Gpu, DeviceKind::Cpu, DeviceKind::Other];
+            let kind = preferred.iter().position(|kind| *kind == device.kind);
+            (kind.unwrap_or(usize::MAX), blocks_its_caller(device))
         };
         match devices.iter().filter(is_asked).min_by_key(rank) {
             Some(card) if card.kind == DeviceKind::Card => {

@@ -5,6 +5,8 @@
 
 mod checker;
 mod supply;
+#[cfg(test)]
+mod tests;
 mod turn;
 
 use std::fmt;

@@ -46,6 +46,15 @@ pub struct Files {
 }
 
 impl Generator {
+    /// A generator that needs only an event's index, and cannot fail.
+    pub fn plain(generate: impl Fn(u64, &mut [Stream]) + Send + Sync + 'static) -> Self {
+        let generate = Box::new(move |index, _, inputs: &mut [Stream]| {
+            generate(index, inputs);
+            Ok(())
+        });
+        Self { generate, steered: false }
+    }
+
     /// Adds the events of these indices to a checker's batch.
     pub(super) fn fill(&self, checker: &mut Checker<'_>, indices: Range<u64>) -> Result<(), Error> {
         let from = if self.steered {
