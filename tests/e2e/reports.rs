@@ -26,7 +26,30 @@ fn tracks() -> Folder {
 fn the_terminal_names_word_field_place_and_pattern() {
     let outcome = tracks().lockstep("diff e a --layout track.toml").exits(1);
     assert_eq!(outcome.stderr, "");
-    insta::assert_snapshot!(outcome.stdout, @"");
+    insta::assert_snapshot!(outcome.stdout, @"
+    MISMATCH  a against e: 0 of 1 event agrees, 3 of 6 words differ
+
+    event 0, words[1]     expected 0b0220   actual 0b0320
+      phi   expected 2   actual 3
+      expected at e:2
+      actual at a:2
+
+    event 0, words[2]     expected 0c0330   missing
+      pt=12 (3.0) phi=3 eta=48
+      expected at e:3
+      due at a:3
+
+    event 0, words[4]     expected 0e0550   actual 0e0650
+      phi   expected 5   actual 6
+      expected at e:5
+      actual at a:4
+
+    words: 2 wrong, 1 missing in 1 event
+      by field: phi (2)
+      by bit: 8 (2), 9 (1)
+
+    Both wrong values are in field phi, each +1.
+    ");
 }
 
 #[test]
