@@ -9,7 +9,7 @@ use super::Shared;
 use super::cell::Work;
 use super::round::Round;
 use super::stage::{Phase, StageRun};
-use crate::opencl::{DeviceKind, Queue, State};
+use crate::opencl::{DeviceKind, Queue, State, recovery};
 use crate::{Error, GaveUp};
 
 /// How long a CPU runtime may take to get a kernel going, as it compiles at the first launch.
@@ -110,10 +110,7 @@ impl Lane {
                 round.positions.len()
             );
         }
-        if device.kind == DeviceKind::Card {
-            message += ". OpenCL cannot cancel it: look at the card with `xrt-smi examine` (`xbutil` in \
-                        older XRT), recover it with `xrt-smi reset`, and reboot if that fails";
-        }
+        message += recovery(device);
         let port = port.cloned().or(round.pipeline.outputs().next().map(|port| port.name.clone()));
         Ok(Fault {
             kind: FaultKind::Timeout,

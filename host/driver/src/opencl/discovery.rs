@@ -116,6 +116,8 @@ fn describe(
 
 fn address(kind: DeviceKind, handle: &opencl3::device::Device) -> Option<String> {
     match kind {
+        // The nameless card of XRT's noop mode has none, and prints an error if it is asked.
+        DeviceKind::Card if handle.name().ok()?.is_empty() => None,
         DeviceKind::Card => {
             let text = handle.get_data(CL_DEVICE_PCIE_BDF).ok()?;
             Some(String::from_utf8_lossy(&text).trim_end_matches('\0').to_owned())

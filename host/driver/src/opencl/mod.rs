@@ -72,6 +72,17 @@ impl<T> Doing<T> for Result<T, ClError> {
     }
 }
 
+/// What to add to the message about a hang on this device. Only a card needs anything.
+pub fn recovery(device: &Device) -> &'static str {
+    match device.kind {
+        DeviceKind::Card => {
+            ". OpenCL cannot cancel it: look at the card with `xrt-smi examine` (`xbutil` in older \
+             XRT), recover it with `xrt-smi reset`, and reboot if that fails"
+        }
+        _ => "",
+    }
+}
+
 static ABANDONED: AtomicBool = AtomicBool::new(false);
 
 /// Leaks something that a command which never ended may still use. Releasing it could block for ever.

@@ -13,8 +13,18 @@ use opencl3::event::{CL_COMPLETE, CL_RUNNING, Event};
 use opencl3::memory::ClMem;
 use opencl3::types::{CL_NON_BLOCKING, cl_event};
 
-use super::{Buffer, Context, Doing, Error, Kernel, Staging};
+use super::{Buffer, Context, DeviceKind, Doing, Error, Kernel, Staging};
 use crate::Patience;
+
+/// A fill pattern for each byte. Against the standard, XRT reads one only when its command runs.
+static PATTERNS: [[u8; 16]; 256] = {
+    let (mut patterns, mut byte) = ([[0; 16]; 256], 0);
+    while byte < patterns.len() {
+        patterns[byte] = [byte as u8; 16];
+        byte += 1;
+    }
+    patterns
+};
 
 /// An out-of-order, profiling queue: a command waits only for those named as `after`.
 #[derive(Clone, Debug)]
@@ -142,8 +152,9 @@ impl Queue {
         after: &[Command],
     ) -> Result<Command, Error> {
         // Runtimes copy the pattern over and over, so the longest that fits is the fastest.
-        let pattern = &[byte; 16][..1 << (range.start | range.end | 16).trailing_zeros()];
-        // SAFETY: the runtime checks the range, and copies the pattern before it returns.
+        let longest = 1 << (range.start | range.end | 16).trailing_zeros();
+        let pattern = &PATTERNS[usize::from(byte)][..longest];
+        // SAFETY: the runtime checks the range, and the pattern lives for ever.
         let event = unsafe {
             self.handle.enqueue_fill_buffer(
                 &mut buffer.handle,
@@ -209,6 +220,10 @@ impl Queue {
 
     /// Hands what was enqueued to the device. Some runtimes start nothing before this.
     pub fn flush(&self) -> Result<(), Error> {
+        // XRT starts each command as it is enqueued. Its flush waits for them all, with no deadline.
+        if self.context.device().kind == DeviceKind::Card {
+            return Ok(());
+        }
         self.handle.flush().doing("flush the queue")
     }
 
