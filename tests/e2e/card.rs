@@ -10,7 +10,7 @@ use crate::support::{Folder, Outcome};
 #[test]
 fn devices_lists_the_cpu_with_its_limits() {
     let folder = Folder::default();
-    folder.lockstep("devices").exits(0).says("Portable Computing Language").says("work-group");
+    folder.lockstep("devices").exits(0).says("Portable Computing Language").says("WORK-GROUP");
     let listed = folder.lockstep("devices --json").exits(0).json();
     let cpu = listed["devices"].as_array().unwrap().iter().find(|device| device["kind"] == "cpu");
     for limit in ["compute_units", "max_work_group_size", "memory_bytes"] {

@@ -4,7 +4,7 @@
 mod check;
 mod commands;
 mod export;
-mod pipelines;
+pub mod pipelines;
 mod report;
 
 pub use commands::main;

@@ -47,6 +47,7 @@
 
 pub mod card;
 pub mod device;
+pub mod membench;
 pub mod opencl;
 pub mod pipeline;
 pub mod runner;

@@ -1,5 +1,6 @@
 //! Debian's XRT with no card. Its settings are variables, so each use of it is a process of its own.
 
+use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
@@ -20,9 +21,9 @@ impl Xrt {
         Self::new("noop", "")
     }
 
-    /// The same, where each kernel takes an hour.
+    /// The same, where each kernel takes 4 s. A longer delay overflows inside XRT.
     pub fn slow() -> Self {
-        Self::new("noop", "noop_completion_delay_us=3600000000")
+        Self::new("noop", "noop_completion_delay_us=4000000")
     }
 
     /// Two U250 boards and a U55C, which can be listed but not programmed.
@@ -66,11 +67,15 @@ impl Xrt {
     /// Runs `body` on this XRT, by running the calling test again in a process of its own.
     pub fn run_test(&self, body: impl FnOnce()) {
         const INSIDE: &str = "LOCKSTEP_TEST_INSIDE_XRT";
+        const PASSED: &str = "the body passed";
         if std::env::var_os(INSIDE).is_some() {
-            return body();
+            body();
+            // Past the test harness, which keeps what a test prints.
+            writeln!(std::io::stdout(), "{PASSED}").unwrap();
+            return lockstep_host::opencl::exit_if_abandoned(0);
         }
         let mut command = self.around(self.folder.program(std::env::current_exe().unwrap()));
         command.args(["--exact", std::thread::current().name().unwrap()]).env(INSIDE, "1");
-        Outcome::of(&mut command).exits(0).says("1 passed");
+        Outcome::of(&mut command).exits(0).says(PASSED);
     }
 }

@@ -184,7 +184,8 @@ impl TargetArgs {
         Ok(DeviceTarget::compile(pipeline, &device, form, cache.as_deref(), patience.clone())?)
     }
 
-    fn choose_device(&self) -> Result<Device> {
+    /// The device that is to compile kernels.
+    pub fn choose_device(&self) -> Result<Device> {
         ensure!(
             self.device.len() < 2,
             "only cards, with --xclbin, can share a run; give one --device"

@@ -84,7 +84,7 @@ impl Args {
             is_plain,
             "bench memory runs on an OpenCL device, and takes no INPUT, --model, --exec or --inject"
         );
-        memory::run(memory::Args {})
+        self.report.deliver(|report| memory::measure(&self.pipeline.set, &self.target, report))
     }
 
     fn measure(&self, report: &mut Report) -> Result<()> {

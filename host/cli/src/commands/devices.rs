@@ -4,16 +4,16 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use comfy_table::Table;
-use comfy_table::presets::NOTHING;
 use indicatif::BinaryBytes;
 use lockstep_host::card::{Backend, ComputeUnit, Kernel, Request, Survey, Xclbin};
 use lockstep_host::opencl::{self, Device, DeviceKind};
 use serde_json::{Value, json};
 
 use super::Status;
+use super::list::table;
+use crate::report::printable;
 
-/// Lists the OpenCL devices, what each xclbin holds and how they would pair. It programs nothing.
+/// List the OpenCL devices, what each xclbin holds and how they would pair
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lockstep devices --xclbin decoder.xclbin")]
 pub struct Args {
@@ -46,7 +46,9 @@ pub fn run(args: Args) -> Result<Status> {
         let files = survey.files.iter().map(xclbin_text);
         let parts = [devices_text(devices, survey.backend)].into_iter().chain(files);
         for (index, part) in parts.chain([pairing_text(&survey)]).flatten().enumerate() {
-            writeln!(out, "{}{part}", if index > 0 { "\n" } else { "" })?;
+            for line in (index > 0).then_some("").into_iter().chain(part.lines()) {
+                writeln!(out, "{}", printable(line.trim_end()))?;
+            }
         }
     }
 
@@ -58,13 +60,9 @@ pub fn run(args: Args) -> Result<Status> {
         Err(error) => errors.push(error.to_string()),
     }
     for error in &errors {
-        anstream::eprintln!("error: {error}");
+        anstream::eprintln!("error: {}", printable(error));
     }
     Ok(if errors.is_empty() { Status::Success } else { Status::NoVerdict })
-}
-
-fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    Table::new().load_style(NOTHING).set_header(header).add_rows(rows).trim_fmt()
 }
 
 fn devices_text(devices: &[Device], backend: Backend) -> Option<String> {
@@ -112,7 +110,7 @@ fn xclbin_text(file: &Xclbin) -> Option<String> {
         lines.push(String::new());
         lines.extend(kernel_text(file, kernel).lines().map(|line| format!("  {line}")));
     }
-    Some(lines.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n"))
+    Some(lines.join("\n"))
 }
 
 fn kernel_text(file: &Xclbin, kernel: &Kernel) -> String {

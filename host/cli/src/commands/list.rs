@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 use std::io::Write as _;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use comfy_table::Table;
 use comfy_table::presets::NOTHING;
 use lockstep_core::Layout;
@@ -12,7 +12,7 @@ use lockstep_host::card::Signature;
 use lockstep_host::pipeline::{Pipeline, Plan};
 use serde_json::{Value, json};
 
-use super::Status;
+use super::{Status, memory};
 use crate::pipelines::{self, BUILT_IN, Setting, Settings};
 use crate::report::printable;
 
@@ -43,6 +43,10 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Status> {
     let text = match args.pipeline.as_deref() {
         None => overview(args.json),
+        Some("memory") => {
+            ensure!(!args.toml, "the memory benchmark is no pipeline, so it has no pipeline file");
+            memory::listing(&args.set, args.source, args.json)?
+        }
         Some(name) => {
             let recipe = pipelines::find(name)?;
             let settings = recipe.settings()?;
@@ -104,13 +108,10 @@ fn as_text(pipeline: &Pipeline, settings: &[Setting]) -> Result<String> {
             .map(|field| format!("{} {}:{}", field.name, field.msb(), field.lsb));
         [layout.name.to_owned(), fields.collect::<Vec<_>>().join(", ")]
     });
-    let settings = settings
-        .iter()
-        .map(|setting| [setting.key, setting.default, setting.about].map(str::to_owned));
     let mut text = [
         table(["stage", "reads", "writes"], stages),
         table(["port", "bits", "role", "layout"], ports.chain(constants)),
-        table(["setting", "default", "meaning"], settings),
+        settings_table(settings),
         table(["layout", "fields"], layouts),
     ]
     .join("\n");
@@ -135,15 +136,12 @@ fn as_json(pipeline: &Pipeline, settings: &[Setting]) -> Value {
         .constants
         .iter()
         .map(|constant| json!({ "name": constant.name, "width": constant.words.width() }));
-    let settings = settings.iter().map(
-        |setting| json!({ "key": setting.key, "default": setting.default, "about": setting.about }),
-    );
     json!({
         "name": pipeline.name,
         "stages": Value::from_iter(stages),
         "ports": Value::from_iter(ports),
         "constants": Value::from_iter(constants),
-        "settings": Value::from_iter(settings),
+        "settings": settings,
         "layouts": Value::from_iter(layouts(pipeline).iter().map(|layout| layout.name)),
         "cases": pipeline.cases,
         "kernels": Value::from_iter(signatures(pipeline).iter().map(Signature::to_string)),
@@ -184,7 +182,15 @@ fn signatures(pipeline: &Pipeline) -> Vec<Signature> {
     plans.flat_map(|plan: &Plan| Signature::of_plan(pipeline, plan)).collect()
 }
 
-fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+pub(super) fn settings_table(settings: &[Setting]) -> String {
+    let row = |setting: &Setting| [setting.key, setting.default, setting.about].map(str::to_owned);
+    table(["setting", "default", "meaning"], settings.iter().map(row))
+}
+
+pub(super) fn table<const N: usize>(
+    header: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> String {
     let mut table = Table::new();
     table.load_style(NOTHING).set_header(header.map(str::to_uppercase));
     table.add_rows(rows.map(|row| row.map(|cell| printable(&cell))));

@@ -127,7 +127,9 @@ pub fn built_in(name: &str) -> Result<&'static BuiltIn> {
 
 /// What a command's PIPELINE names.
 pub enum Recipe {
+    /// One of [`BUILT_IN`].
     BuiltIn(&'static BuiltIn),
+    /// A user's pipeline file.
     File(PathBuf),
 }
 
@@ -143,6 +145,7 @@ pub fn find(name: &str) -> Result<Recipe> {
 }
 
 impl Recipe {
+    /// Its file, unless it is built in.
     pub fn file(&self) -> Option<&Path> {
         match self {
             Self::BuiltIn(_) => None,
@@ -158,6 +161,7 @@ impl Recipe {
         }
     }
 
+    /// Applies settings and conditions.
     pub fn open(&self, request: &Request<'_>) -> Result<Opened> {
         match self {
             Self::BuiltIn(pipeline) => (pipeline.open)(request),

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, anyhow, bail};
 
 /// Something that `--set` can change.
+#[derive(serde::Serialize)]
 pub struct Setting {
     /// Its key.
     pub key: &'static str,
