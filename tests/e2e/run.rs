@@ -213,26 +213,6 @@ fn with_no_device_a_run_says_what_to_install_and_the_model_still_works() {
 }
 
 #[test]
-fn a_damaged_program_cache_is_rebuilt() {
-    let folder = Folder::default();
-    let pocl = std::env::temp_dir().join("lockstep-test-pocl");
-    let run = || {
-        let mut command = folder.command("run pixel --events 1");
-        Outcome::of(
-            command.env("XDG_CACHE_HOME", folder.path("cache")).env("POCL_CACHE_DIR", &pocl),
-        )
-        .exits(0)
-    };
-    run();
-    let program =
-        std::fs::read_dir(folder.path("cache/lockstep")).unwrap().next().unwrap().unwrap().path();
-    let whole = std::fs::read(&program).unwrap();
-    std::fs::write(&program, &whole[..whole.len() / 2]).unwrap();
-    run();
-    assert!(std::fs::read(&program).unwrap().len() > whole.len() / 2);
-}
-
-#[test]
 fn bench_gives_rates_and_refuses_to_time_wrong_words() {
     let folder = Folder::default();
     for target in ["--model", ""] {

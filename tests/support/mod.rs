@@ -82,12 +82,18 @@ impl Folder {
         Outcome::of(&mut self.command(arguments))
     }
 
-    /// Runs `lockstep` under Oclgrind, and requires that it finds no overrun or race.
-    #[track_caller]
-    pub fn oclgrind(&self, arguments: &str) -> Outcome {
+    /// `lockstep` with Oclgrind as its only OpenCL platform.
+    pub fn on_oclgrind(&self, arguments: &str) -> Command {
         self.write("vendors/oclgrind.icd", "/usr/lib/oclgrind/liboclgrind-rt-icd.so\n");
         let mut command = self.command(arguments);
         command.env("OCL_ICD_VENDORS", self.path("vendors"));
+        command
+    }
+
+    /// Runs `lockstep` under Oclgrind, and requires that it finds no overrun or race.
+    #[track_caller]
+    pub fn oclgrind(&self, arguments: &str) -> Outcome {
+        let mut command = self.on_oclgrind(arguments);
         command.env("OCLGRIND_LOG", self.path("oclgrind.log")).env("OCLGRIND_DATA_RACES", "1");
         let outcome = Outcome::of(&mut command).says("Oclgrind");
         assert_eq!(self.read("oclgrind.log"), "", "{outcome:#?}");

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod cache;
 mod card;
 mod docs;
 mod ecal;

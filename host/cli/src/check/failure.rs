@@ -144,10 +144,8 @@ impl Failure {
         write_set(folder, &job.selection.pipeline, None, checked.inputs, checked.expected)?;
 
         if effort == Effort::Shrink {
-            let (before, after) = (
-                shrinker.size(&excerpt(&self.batch, [self.batch.events() - 1])),
-                shrinker.size(&case.events),
-            );
+            let before = shrinker.size(&self.batch, self.batch.events() - 1);
+            let after = shrinker.size(&case.events, 0);
             report.notes.push(format!("Event {event} shrank from {before} to {after}."));
         }
         if case.events.events() > 1 {

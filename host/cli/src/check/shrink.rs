@@ -14,7 +14,7 @@ use lockstep_host::runner::{Checker, Job};
 use super::failure::{Failure, excerpt};
 use super::workload::bytes;
 use crate::pipelines::Events;
-use crate::report::{counted, grouped};
+use crate::report::grouped;
 
 /// The most candidates in one call of the target, and the most bytes.
 const CALL_EVENTS: usize = 128;
@@ -70,16 +70,19 @@ impl<'a> Shrinker<'a> {
         Ok(if self.job.patience.is_stopped() { Some(confirmed) } else { self.confirm(small)? })
     }
 
-    /// The size of some events, in the pipeline's own terms.
-    pub fn size(&self, events: &Batch) -> String {
-        let given = events.streams.iter().take(self.job.selection.given.len());
-        let words = counted(given.map(|stream| stream.words.len() as u64).sum(), "input word");
-        let levels = self.structure.levels().iter().enumerate().map(|(level, name)| {
-            let parts = (0..events.events())
-                .map(|position| self.structure.parts(events.event(position), level) as u64);
-            format!("{name}: {}", grouped(parts.sum()))
+    /// The size of the events from `first` on, in the pipeline's own terms.
+    pub fn size(&self, events: &Batch, first: usize) -> String {
+        let mut given = Batch::new(&self.job.selection.given);
+        (first..events.events()).for_each(|position| given.push_event(events.event(position)));
+        let levels = self.structure.levels().iter().enumerate().filter_map(|(level, name)| {
+            let parts = (0..given.events())
+                .map(|position| self.structure.parts(given.event(position), level));
+            Some(parts.sum::<usize>())
+                .filter(|&parts| parts > 0)
+                .map(|parts| format!(", {name}: {}", grouped(parts as u64)))
         });
-        format!("{words} ({})", levels.collect::<Vec<_>>().join(", "))
+        let words = given.streams.iter().map(|stream| stream.words.len() as u64).sum();
+        format!("(input words: {}{})", grouped(words), levels.collect::<String>())
     }
 
     fn isolate(&self) -> Result<Option<Batch>> {

@@ -23,8 +23,11 @@ pub fn compile(context: &Context, source: &Source, cache: Option<&Path>) -> Resu
         }
         (None, false) => {}
     }
-    // A source that includes files could change with no change in its text.
-    let Some(cache) = cache.filter(|_| !source.text.contains("include")) else {
+    // A source that includes files could change with no change in its text. PoCL keeps programs by
+    // itself, and would compile every kernel a second time to hand over a binary.
+    let is_worth_keeping =
+        !source.text.contains("include") && device.platform != "Portable Computing Language";
+    let Some(cache) = cache.filter(|_| is_worth_keeping) else {
         return Ok(Program::compile(context, &source.text, &options)?);
     };
     let key = [&device.platform, &device.name, &device.driver, &options, &source.text]

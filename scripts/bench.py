@@ -1,0 +1,149 @@
+"""Measures the CPU figures of docs/performance.md, each beside its baseline in the same run.
+
+Usage: bench.py LOCKSTEP SHARED
+"""
+
+import json
+import os
+import random
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+# What upstream's code took on one thread, in runs of the yardstick loop.
+UPSTREAM_PIXEL = 5.5
+UPSTREAM_ECAL = 176.0
+REPEATS = 3
+DIFF_WORDS = 10_000_000
+
+
+@dataclass
+class Usage:
+    seconds: float
+    megabytes: float
+
+
+def usage(command: list[str], status: int) -> Usage:
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, ended, resources = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(ended)
+    if process.returncode != status:
+        sys.exit(f"{shlex.join(command)} exited {process.returncode}")
+    return Usage(time.perf_counter() - start, resources.ru_maxrss * 1024 / 1e6)
+
+
+def row(work: str, figure: str) -> None:
+    print(f"| {work} | {figure} |", flush=True)
+
+
+def step_time(report: dict[str, Any], step: str) -> float:
+    return float(next(entry["median_ns"] for entry in report["steps"] if entry["step"] == step))
+
+
+class Bench:
+    def __init__(self, lockstep: str, shared: Path, folder: Path) -> None:
+        self.lockstep, self.shared, self.folder = lockstep, shared, folder
+        self.yardstick = folder / "yardstick"
+        source = shared / "yardstick.c"
+        subprocess.run(["cc", "-O2", source, "-lm", "-o", self.yardstick], check=True)
+
+    def bench(self, *arguments: str | Path) -> dict[str, Any]:
+        command = [self.lockstep, "bench", *arguments, "--json"]
+        report: dict[str, Any] = json.loads(subprocess.check_output(command))
+        return report
+
+    def run(self, arguments: str, status: int = 0) -> Usage:
+        return usage([self.lockstep, "run", *arguments.split()], status)
+
+    def model(self, *arguments: str | Path) -> tuple[float, float]:
+        """The model's time for an event on one thread, in yardsticks and in microseconds."""
+        pairs = []
+        for _ in range(REPEATS):
+            yardstick = float(subprocess.check_output([self.yardstick]))
+            nanoseconds = self.bench(*arguments, "--model", "--jobs", "1")["ns_per_event"]
+            pairs.append((nanoseconds / yardstick, nanoseconds / 1e3))
+        return statistics.median_low(pairs)
+
+    def models(self) -> None:
+        for name, data, upstream in [
+            ("pixel", "pixel/outside/dump.bin", UPSTREAM_PIXEL),
+            ("ecal", "ecal/digis.tsv", UPSTREAM_ECAL),
+        ]:
+            sticks, micro = self.model(name, self.shared / data)
+            ratio = f"{upstream / sticks:.1f} times upstream"
+            row(f"{name} model", f"{micro:,.0f} µs, {sticks:.2f} yardsticks, {ratio}")
+        sticks, micro = self.model("f150", "--set", "size=full")
+        row("f150 model, full event", f"{micro / 1e3:.0f} ms, {sticks:.0f} yardsticks")
+
+        sizes = [f"size={size}" for size in ("tenth", "full")]
+        alone = ["--model", "--jobs", "1", "--batch", "1"]
+        tenth, full = (self.bench("f150", "--set", size, *alone) for size in sizes)
+        for step in (entry["step"] for entry in full["steps"] if "model" in entry["step"]):
+            growth = step_time(full, step) / step_time(tenth, step)
+            row(f"f150 {step}, full over tenth", f"{growth:.1f} times")
+
+        for name in ("pixel", "f150", "ecal"):
+            one, two = (self.bench(name, "--model", "--jobs", jobs) for jobs in "12")
+            gain = one["ns_per_event"] / two["ns_per_event"]
+            row(f"{name} model, two threads over one", f"{gain:.2f} times")
+            cost = step_time(one, "compare equal ports") / step_time(one, "memcmp of their bytes")
+            row(f"{name}, comparing equal ports", f"{cost:.2f} times memcmp")
+
+    def runs(self) -> None:
+        for name in ("pixel", "f150", "ecal"):
+            second = [self.run(f"{name} --events 1") for _ in range(2)][-1]
+            row(f"{name}, a second run of one event", f"{second.seconds:.2f} s")
+        for fault, status in [("", 0), ("--inject flip", 1)]:
+            few, many = (
+                self.run(f"pixel --set words=64 --events {events} {fault}", status)
+                for events in (100_000, 1_000_000)
+            )
+            memory = f"{many.megabytes:.0f} MB, against {few.megabytes:.0f} MB for a tenth"
+            row(f"a million small pixel events {fault}", f"{many.seconds:.1f} s, {memory}")
+        full = self.run("f150 --set size=full --events 4 --jobs 1")
+        row("f150, full events on one job", f"{full.megabytes:.0f} MB")
+
+    def diffs(self) -> None:
+        rng = random.Random(0)
+        expected, actual, other = (self.folder / f"{name}.hex" for name in "abc")
+        with expected.open("w") as good, actual.open("w") as bad, other.open("w") as unrelated:
+            # A piece at a time: a child's peak memory starts from its parent's.
+            for _ in range(100):
+                piece, noise = (rng.randbytes(8 * DIFF_WORDS // 100) for _ in range(2))
+                faulty = bytearray(piece)
+                faulty[rng.randrange(len(piece))] ^= 1
+                for file, words in [(good, piece), (bad, bytes(faulty)), (unrelated, noise)]:
+                    file.write(words.hex("\n", 8) + "\n")
+
+        def best(*command: str | Path) -> Usage:
+            runs = [usage([str(word) for word in command], 1) for _ in range(REPEATS)]
+            return min(runs, key=lambda run: run.seconds)
+
+        gnu = best("diff", "-i", expected, actual)
+        for work, file in [("100 faults", actual), ("nothing in common", other)]:
+            ours = best(self.lockstep, "diff", expected, file)
+            row(
+                f"diff, ten million words, {work}", f"{ours.seconds:.2f} s, {ours.megabytes:.0f} MB"
+            )
+        row("GNU diff -i, 100 faults", f"{gnu.seconds:.2f} s, {gnu.megabytes:.0f} MB")
+
+
+def main() -> None:
+    print("| Work | Figure |\n|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(sys.argv[1], Path(sys.argv[2]), Path(folder))
+        bench.models()
+        bench.runs()
+        bench.diffs()
+    subprocess.run([bench.lockstep, "bench", "memory"], check=True)
+
+
+if __name__ == "__main__":
+    main()
