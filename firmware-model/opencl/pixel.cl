@@ -141,19 +141,20 @@ static void decode_standalone(const Setup *setup, uint fed, uint word, Result *r
     }
 }
 
-// The type that CMSSW gives to a word of code 29, 30 or 31; 0 if it ignores the word.
-static uint cmssw_type(uint word) {
+// The type that CMSSW gives to an error word; 0 if it ignores the word. A set of codes, not a chain
+// of tests: those compile to a 5-bit switch, which Oclgrind 21.10 runs wrongly.
+static uint cmssw_type(uint word, bool keeps_25, bool keeps_28) {
     uint code = BITS(word, 25, 21), state = BITS(word, 11, 8);
-    if (code == 29) return BITS(word, 20, 20) ? 29 : 0;
-    if (code == 30) return state == 8 ? 30 : state == 1 ? 40 : 0;
-    return code == 31 ? 31 : 0;
+    uint kept = (uint)keeps_25 << 25 | (uint)keeps_28 << 28 | BITS(word, 20, 20) << 29
+              | (uint)(state == 8) << 30 | 1u << 31;
+    return code == 30 && state == 1 ? 40 : code * (kept >> code & 1);
 }
 
 static void decode_cmssw_gpu(const Setup *setup, uint fed, uint word, Result *result) {
     uint link = BITS(word, 31, 26), roc = BITS(word, 25, 21);
     if (roc >= 25) {
         uint raw_id = module_on_link(setup, fed, link);
-        uint type = roc == 25 && !link_mismatch(setup, fed, link) ? 25 : cmssw_type(word);
+        uint type = cmssw_type(word, !link_mismatch(setup, fed, link), false);
         if (setup->record && raw_id != NONE) report(result, type, raw_id);
     } else if (roc >= 9) {
         report(result, 36, read_slot(setup, slot_index(fed, link, 1)).raw_id);
@@ -177,7 +178,7 @@ static void decode_cmssw_cpu(const Setup *setup, __global const uint *words,
         decode_hit(setup, fed, word, result);
     } else if (setup->record && !continues_run(words, feds, index)) {
         bool link_exists = address_exists(setup, fed, link, 1);
-        uint type = roc < 25 ? 36 : roc == 28 || (roc == 25 && link_exists) ? roc : cmssw_type(word);
+        uint type = roc < 25 ? 36 : cmssw_type(word, link_exists, true);
         report(result, type, link_exists ? module_on_link(setup, fed, link) : NONE);
     }
 }

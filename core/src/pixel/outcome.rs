@@ -77,10 +77,10 @@ impl Hazard {
     /// What a report calls it.
     pub const fn name(self) -> &'static str {
         match self {
-            Self::Aliased => "hazard (aliased)",
-            Self::OutOfTable => "hazard (out of table)",
-            Self::BadPixel => "hazard (bad pixel)",
-            Self::Unconnected => "hazard (unconnected)",
+            Self::Aliased => "aliased",
+            Self::OutOfTable => "out of table",
+            Self::BadPixel => "bad pixel",
+            Self::Unconnected => "unconnected",
         }
     }
 }

@@ -16,7 +16,7 @@ pub fn row(decoder: &Decoder<'_>, event: Event<'_>, index: usize) -> Option<Stri
     let decoded = event.decode_word(decoder, index);
     let mut line = format!("from words[{index}] = {:08x}: {fed}, ", word.0);
     line += &format!("{}; {}", fields(decoder, fed, word), fate(&decoded));
-    line.extend(decoded.hazards.iter().map(|hazard| format!("; {}", hazard.name())));
+    line.extend(decoded.hazards.iter().map(|hazard| format!("; hazard: {}", hazard.name())));
     Some(line)
 }
 

@@ -21,6 +21,11 @@ enum PixelFile {
     Raw(RawFile),
 }
 
+enum EventFile {
+    Dump(Dump),
+    Raw(RawFile),
+}
+
 /// The map that the request's files give, if any, and their events.
 ///
 /// `--conditions`, or a `cablingMap.bin` among the inputs, overrides the maps that come with
@@ -41,18 +46,23 @@ pub fn read(
     }
     let mut carried =
         Maps { first: stored.map(|map| (map, "the vector set".to_owned())), clash: None };
-    let mut readers: Vec<Box<dyn EventReader>> = Vec::new();
+    let mut events = Vec::new();
     for path in request.files {
         match open(path)? {
             PixelFile::Map(map) => chosen.add(map, path),
             PixelFile::Dump(map, dump) => {
                 carried.add(map, path);
-                readers.push(Box::new(dump));
+                events.push(EventFile::Dump(dump));
             }
-            PixelFile::Raw(raw) => readers.push(Box::new(raw)),
+            PixelFile::Raw(raw) => events.push(EventFile::Raw(raw)),
         }
     }
     let map = if chosen.first.is_some() { chosen.only()? } else { carried.only()? };
+    let reader = |file| match file {
+        EventFile::Dump(dump) => Box::new(dump) as Box<dyn EventReader>,
+        EventFile::Raw(raw) => Box::new(raw.with_own_map(map.is_some())),
+    };
+    let readers = events.into_iter().map(reader).collect();
     Ok((map, readers))
 }
 
@@ -86,7 +96,7 @@ impl Maps {
 
 fn open(path: &Path) -> Result<PixelFile> {
     let name = path.display().to_string();
-    let input = std::fs::File::open(path).with_context(|| name.clone())?;
+    let input = lockstep_diff::files::open(path).with_context(|| name.clone())?;
     recognise(input, name.clone()).context(name)
 }
 

@@ -89,9 +89,9 @@ fn zeroed<T: Copy + Default, const N: usize>() -> Box<[T; N]> {
 fn options(request: &Request<'_>) -> Result<Options> {
     let names = Dialect::NAMES.iter().copied();
     let dialects: Vec<_> = names.zip(Dialect::ALL.iter().copied()).collect();
-    let dialect = stored_choice(request, "dialect", Dialect::ALL)?;
-    let quality = stored_choice(request, "quality", &[false, true])?;
-    let errors = stored_choice(request, "record_errors", &[false, true])?;
+    let dialect = request.stored_choice("dialect", Dialect::ALL)?;
+    let quality = request.stored_choice("quality", &[false, true])?;
+    let errors = request.stored_choice("record_errors", &[false, true])?;
     let default = Options::default();
     Ok(Options::new(
         request.settings.choice("dialect", &dialects)?.or(dialect).unwrap_or(default.dialect),
@@ -100,25 +100,12 @@ fn options(request: &Request<'_>) -> Result<Options> {
     ))
 }
 
-fn stored<'a>(request: &Request<'a>, name: &str) -> Option<&'a Words> {
-    request.stored.iter().find(|constant| constant.name == name).map(|constant| &constant.words)
-}
-
-/// The choice whose number a vector set holds.
-fn stored_choice<T: Copy>(request: &Request<'_>, name: &str, choices: &[T]) -> Result<Option<T>> {
-    match stored(request, name).map(|words| words.view().as_slice::<u32>()) {
-        None => Ok(None),
-        Some(&[number]) if (number as usize) < choices.len() => Ok(Some(choices[number as usize])),
-        Some(_) => bail!("{name}.hex must hold one word, from 0 to {}", choices.len() - 1),
-    }
-}
-
 fn stored_map(request: &Request<'_>) -> Result<Option<Map>> {
     let whole = |words: &Words| {
         let map = words.view().as_slice::<Slot>().to_vec().try_into().ok();
         map.with_context(|| format!("cabling.hex has {} words, but a map has {SLOTS}", words.len()))
     };
-    stored(request, "cabling").map(whole).transpose()
+    request.stored("cabling").map(whole).transpose()
 }
 
 /// An event's `words` and `feds`, if it has them and they go together.
@@ -212,8 +199,8 @@ impl Events for PixelEvents {
 
     fn simplify(&self, event: Event<'_>, candidates: &mut Batch) {
         if let Some(event) = inputs(event) {
-            shrink::simplify(&self.decoder, event, |words| {
-                push_event(candidates, words, event.feds())
+            shrink::simplify(&self.decoder, event, |words, feds| {
+                push_event(candidates, words, feds)
             });
         }
     }

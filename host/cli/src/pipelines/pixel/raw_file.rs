@@ -28,6 +28,7 @@ pub struct RawFile {
     offset: usize,
     /// The events read so far.
     events: u64,
+    has_map: bool,
     /// What the fragment checks found, by its description.
     faults: BTreeMap<String, Sightings>,
 }
@@ -41,7 +42,12 @@ struct Sightings {
 impl RawFile {
     pub fn new(input: impl Read + Send + 'static, name: String) -> Self {
         let input = BufReader::new(Box::new(input) as Box<_>);
-        Self { name, input, offset: 0, events: 0, faults: BTreeMap::new() }
+        Self { name, input, offset: 0, events: 0, has_map: false, faults: BTreeMap::new() }
+    }
+
+    /// Says whether the user gave a cabling map for it.
+    pub fn with_own_map(self, has_map: bool) -> Self {
+        Self { has_map, ..self }
     }
 
     /// The next event's payloads, or `None` at the end of the file.
@@ -144,6 +150,8 @@ impl EventReader for RawFile {
             };
             format!("{}: fragment checks found {fault} in {}{more}", self.name, first.join(", "))
         };
-        self.faults.iter().map(note).collect()
+        let advice = "was decoded with the built-in cabling map, which is made up; --conditions gives the real one";
+        let advice = (!self.has_map).then(|| format!("{} {advice}", self.name));
+        advice.into_iter().chain(self.faults.iter().map(note)).collect()
     }
 }

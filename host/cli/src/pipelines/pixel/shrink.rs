@@ -44,15 +44,19 @@ pub fn kept(event: Event<'_>, keep: impl Fn(usize) -> bool) -> (Vec<Hit>, Vec<u8
     (words, feds)
 }
 
-/// Offers the event's words with one of them lowered: to padding, or in one field.
+/// Offers the words and FEDs of simpler events: one word lowered to padding or in one field, or
+/// one word alone in the second half of a pair, where losing others would never leave it.
 ///
 /// A lowered word stays the kind that it was, so that a clean hit never turns into an illegal one.
-pub fn simplify(decoder: &Decoder<'_>, event: Event<'_>, mut offer: impl FnMut(&[Hit])) {
+pub fn simplify(decoder: &Decoder<'_>, event: Event<'_>, mut offer: impl FnMut(&[Hit], &[u8])) {
     if event.words().len() > SMALL {
         return;
     }
     for (index, &word) in event.words().iter().enumerate().filter(|(_, word)| word.0 != 0) {
         let fed = Fed(event.feds()[index / 2]);
+        if event.words().len() > 2 {
+            offer(&[Hit::PADDING, word], &[fed.0]);
+        }
         let kind = |word| {
             let decoded = decoder.decode(fed, word, true);
             let error =
@@ -65,7 +69,7 @@ pub fn simplify(decoder: &Decoder<'_>, event: Event<'_>, mut offer: impl FnMut(&
         {
             let mut words = event.words().to_vec();
             words[index] = simpler;
-            offer(&words);
+            offer(&words, event.feds());
         }
     }
 }

@@ -140,8 +140,13 @@ impl StageModel for Model {
     }
 
     fn count(&self, add: &mut dyn FnMut(&'static str, u64)) {
-        for &hazard in Hazard::ALL {
-            add(hazard.name(), self.last.words_with(hazard) as u64);
+        for (hazard, name) in [
+            (Hazard::Aliased, "aliased words"),
+            (Hazard::OutOfTable, "words out of table"),
+            (Hazard::BadPixel, "digis of bad pixels"),
+            (Hazard::Unconnected, "digis of unconnected ROCs"),
+        ] {
+            add(name, self.last.words_with(hazard) as u64);
         }
     }
 }
