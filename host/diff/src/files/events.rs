@@ -32,8 +32,8 @@ pub fn split(words: WordSlice<'_>, grammar: &dyn Grammar) -> Vec<Range<usize>> {
     let mut start = 0;
     while start < words.len() {
         let length = match next(words.slice(start..words.len()), grammar, !events.is_empty()) {
-            Next::Padding | Next::Stale => {
-                start += 1;
+            Next::Skip { words, .. } => {
+                start += words;
                 continue;
             }
             Next::Event(length) => length,
@@ -47,20 +47,30 @@ pub fn split(words: WordSlice<'_>, grammar: &dyn Grammar) -> Vec<Range<usize>> {
 
 /// What some words begin with.
 enum Next {
-    Padding,
-    Stale,
+    /// Words outside any event: zeros, or else what an earlier event left in a buffer.
+    Skip {
+        words: usize,
+        is_stale: bool,
+    },
     Event(usize),
     Unfinished,
     Broken,
 }
 
 fn next(words: WordSlice<'_>, grammar: &dyn Grammar, after_an_event: bool) -> Next {
-    let is_zero = |word: &[u8]| word.iter().all(|&byte| byte == 0) && words.unknown(0).is_none();
+    let is_zero = |&(index, word): &(usize, &[u8])| {
+        word.iter().all(|&byte| byte == 0) && words.unknown(index).is_none()
+    };
     match grammar.frame(words) {
         Framing::Complete(length) => Next::Event(length.max(1)),
         Framing::Incomplete => Next::Unfinished,
-        Framing::Broken { index: 0, .. } if words.get(0).is_some_and(is_zero) => Next::Padding,
-        Framing::Broken { index: 0, .. } if after_an_event => Next::Stale,
+        Framing::Broken { index: 0, .. } => {
+            match words.iter().enumerate().take_while(is_zero).count() {
+                0 if after_an_event => Next::Skip { words: 1, is_stale: true },
+                0 => Next::Broken,
+                zeros => Next::Skip { words: zeros, is_stale: false },
+            }
+        }
         Framing::Broken { .. } => Next::Broken,
     }
 }
@@ -115,9 +125,9 @@ impl FileEvents {
             // Asking for twice as many words keeps the repeated parsing of a long event linear.
             let wanted = match found {
                 Next::Event(length) => return Ok(Some(length)),
-                Next::Padding | Next::Stale => {
-                    self.stale += u64::from(matches!(found, Next::Stale));
-                    self.taken.words += 1;
+                Next::Skip { words, is_stale } => {
+                    self.stale += u64::from(is_stale);
+                    self.taken.words += words;
                     continue;
                 }
                 Next::Unfinished => 2 * held + 1,

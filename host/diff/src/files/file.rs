@@ -6,6 +6,7 @@ use lockstep_core::Layout;
 
 use super::word::Word;
 use super::{FileFormat, Link, MAX_GAP, Parsed, Place};
+use crate::bytes_per_word;
 
 /// How a file marks its events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +42,8 @@ pub struct VectorFile {
     pub notes: Vec<String>,
     /// Whether the user or the format gave the width. If not, it is that of the longest word.
     pub width_is_stated: bool,
+    /// The bytes of the file that have been read.
+    pub(super) size: usize,
 }
 
 impl VectorFile {
@@ -55,6 +58,7 @@ impl VectorFile {
             layout: None,
             notes: Vec::new(),
             width_is_stated: width.is_some(),
+            size: 0,
         }
     }
 
@@ -88,6 +92,19 @@ impl VectorFile {
         }
     }
 
+    /// Refuses a width at which the words would take far more memory than their text does. That comes
+    /// of one damaged word, such as many lines run together.
+    pub(super) fn afford(&self, width: u32) -> Parsed<()> {
+        let bytes = self.word_count() * bytes_per_word(width);
+        if bytes > (256 << 20) + 16 * self.size {
+            return Err(format!(
+                "a word of {width} bits would widen all the shorter ones to {} MiB: pass --width",
+                bytes >> 20
+            ));
+        }
+        Ok(())
+    }
+
     pub(super) fn widen(&mut self, width: u32) {
         self.links.iter_mut().for_each(|link| link.widen(width));
     }
@@ -110,6 +127,7 @@ impl VectorFile {
                 );
             }
             if word.width > self.width() {
+                self.afford(word.width)?;
                 self.widen(word.width);
             }
         }

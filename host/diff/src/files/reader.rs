@@ -42,9 +42,14 @@ impl Reader {
     /// Reads some more. Gives `false` if the file had already ended.
     pub fn more(&mut self) -> Result<bool, FileError> {
         let Some(parser) = &mut self.parser else { return Ok(false) };
+        self.file.size = self.source.size;
+        if !self.file.width_is_stated && self.file.links.len() == 1 {
+            self.file.afford(self.file.width()).map_err(|cause| self.source.error(cause))?;
+        }
         let goes_on = parser.advance(&mut self.source, &mut self.file);
         if !goes_on.map_err(|cause| self.source.error(cause))? {
             self.parser = None;
+            self.file.size = self.source.size;
             match self.file.boundaries {
                 Boundaries::None => self.file.links.iter_mut().for_each(Link::end_event),
                 Boundaries::Packets => self.file.links.iter_mut().for_each(Link::end_packet),
@@ -107,17 +112,20 @@ pub fn read_pair(
             Ok([read_first(one)?, second.join().expect("readers do not panic")?])
         })?,
     };
-    reconcile(&mut files);
+    reconcile(&mut files)?;
     Ok(files)
 }
 
-fn reconcile(files: &mut [VectorFile; 2]) {
+fn reconcile(files: &mut [VectorFile; 2]) -> Result<(), FileError> {
     let width = files[0].width().max(files[1].width());
     let numbered = files.iter().filter(|file| file.boundaries == Boundaries::Numbered);
     let events = numbered.map(|file| file.first_event as usize + file.links[0].ends.len()).max();
     let memories = files.iter().all(|file| file.links[0].place(0).address.is_some());
     for file in files {
-        file.widen(width);
+        if width > file.width() {
+            file.afford(width).map_err(|cause| FileError::new(&file.path, None, cause))?;
+            file.widen(width);
+        }
         let link = &mut file.links[0];
         if let (FileFormat::SimTable, Some(events)) = (file.format, events) {
             link.ends.resize(events.max(link.ends.len()), link.words.len());
@@ -128,6 +136,7 @@ fn reconcile(files: &mut [VectorFile; 2]) {
             });
         }
     }
+    Ok(())
 }
 
 /// Streams the words of a hex list, in memory that does not grow with the file.

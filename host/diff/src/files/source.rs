@@ -20,6 +20,8 @@ pub(super) struct Source {
     buffer: Vec<u8>,
     taken: usize,
     ended: bool,
+    /// The bytes read so far.
+    pub size: usize,
     /// The number of the line last taken; 0 before the first, and in a binary file.
     pub line: u64,
 }
@@ -39,7 +41,8 @@ impl Source {
     pub fn new(input: impl Read + Send + 'static, path: &Path) -> Result<Self, FileError> {
         let input = decompressed(input).map_err(|cause| FileError::new(path, None, cause))?;
         let path = path.to_owned();
-        let mut source = Self { path, input, buffer: Vec::new(), taken: 0, ended: false, line: 0 };
+        let mut source =
+            Self { path, input, buffer: Vec::new(), taken: 0, ended: false, size: 0, line: 0 };
         source.fill().map_err(|cause| source.error(cause))?;
         Ok(source)
     }
@@ -87,6 +90,7 @@ impl Source {
         match self.input.by_ref().take(BLOCK as u64).read_to_end(&mut self.buffer) {
             Ok(count) => {
                 self.ended = count < BLOCK;
+                self.size += count;
                 Ok(count > 0)
             }
             Err(cause) if cause.raw_os_error().is_some() => Err(cause.to_string()),

@@ -3,6 +3,8 @@
 use crate::files::word::Word;
 use crate::files::{Boundaries, Flags, Link, MAX_GAP, Parsed, Place, VectorFile};
 
+const MAX_LINKS: usize = 4096;
+
 /// What a cell says beside its word.
 #[derive(Clone, Copy)]
 pub(super) struct Marks {
@@ -42,6 +44,9 @@ impl Frames {
         first_frame: Option<u64>,
         file: &mut VectorFile,
     ) -> Parsed<Self> {
+        if numbers.len() > MAX_LINKS {
+            return Err(format!("the header names more than the limit of {MAX_LINKS} links"));
+        }
         let mut sorted = numbers.to_vec();
         sorted.sort_unstable();
         let (Some(least), Some(greatest)) = (sorted.first(), sorted.last()) else {

@@ -45,6 +45,7 @@ fn bad_rows_are_refused_at_their_line() {
     refused(emp(header, &["1v1 0vg"]), &plain(), 3, "not a hex word");
     refused(emp(header, &["1v1 1v1"]) + "Frame 2 : 1v1 1v1", &plain(), 4, "frame 1 is due");
     refused(emp("Board B\nLink : 3 3", &[]), &plain(), 2, "twice");
+    refused(format!("ID: B\nLink{}", " 1".repeat(4097)), &plain(), 2, "limit of 4096");
     refused("ID: B\n", &plain(), 1, "no Link line");
     refused("#LinkLabel LINK_00\n0x9 0x1 0x1\n0x10 0x1 0x1\n", &plain(), 3, "frame 10 is due");
     refused("#Sideband ON\n#LinkLabel LINK_00\n0x0 0x1\n", &plain(), 3, "cells");
