@@ -84,6 +84,12 @@ pub fn settings(path: &Path) -> Result<&'static [Setting]> {
     Ok(settings.collect::<Vec<_>>().leak())
 }
 
+/// Whether the file's kernels are the user's, and not those of its base.
+pub fn has_own_source(path: &Path) -> Result<bool> {
+    let (file, _) = File::read(path)?;
+    Ok(file.base.is_none() || file.source.is_some())
+}
+
 fn catalogue(path: &Path) -> Result<Catalogue> {
     let (file, document) = File::read(path)?;
     let mut catalogue = file.catalogue(&document)?;

@@ -1,4 +1,4 @@
-//! The fast path of hex lists: lines that hold one known word and nothing else.
+//! The fast path of hex lists: lines that hold one known word and at most blanks beside it.
 
 use zerocopy::IntoBytes;
 
@@ -23,7 +23,9 @@ pub(super) fn read(source: &mut Source, file: &mut VectorFile, prefix: Prefix) -
     let text = source.pending();
     let (mut taken, mut count) = (0, 0);
     let mut values = Vec::new();
-    while let Some(line) = text[taken..].first_chunk::<WINDOW>() {
+    loop {
+        let indent = blanks(&text[taken..]);
+        let Some(line) = text[taken + indent..].first_chunk::<WINDOW>() else { break };
         let start = match (prefix, line[0] == b'0' && line[1] | 0x20 == b'x') {
             (Prefix::Required | Prefix::Optional, true) => 2,
             (Prefix::Required, false) => break,
@@ -34,9 +36,10 @@ pub(super) fn read(source: &mut Source, file: &mut VectorFile, prefix: Prefix) -
         if digits == 0 || digits > max_digits {
             break;
         }
-        let length = match line[end..] {
-            [b'\n', ..] => end + 1,
-            [b'\r', b'\n', ..] => end + 2,
+        let trimmed = end + blanks(&line[end..]);
+        let length = match line[trimmed..] {
+            [b'\n', ..] => indent + trimmed + 1,
+            [b'\r', b'\n', ..] => indent + trimmed + 2,
             _ => break,
         };
         if digits <= 16 && width <= 64 {
@@ -56,6 +59,11 @@ pub(super) fn read(source: &mut Source, file: &mut VectorFile, prefix: Prefix) -
     source.advance(taken);
     source.line += count as u64;
     count > 0
+}
+
+#[inline(always)]
+fn blanks(text: &[u8]) -> usize {
+    text.iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count()
 }
 
 /// The low 64 bits of the hex digits that `text` starts with, and their number. It stops counting

@@ -35,7 +35,7 @@ proptest! {
         let mut options = options(|it| it.format = Some(FileFormat::Memh));
         options.width = stated.then_some(bits);
         let lines = |ending| list.iter().map(|word| format!("{prefix}{word}{ending}")).collect::<String>();
-        for ending in ["\n", "\r\n", " \n"] {
+        for ending in ["\n", "\r\n", " \n\t", " // The general path.\n"] {
             let file = parse(lines(ending), &options).unwrap();
             prop_assert_eq!(shown(&file), list.join(" "));
             prop_assert!((0..list.len()).all(|index| file.links[0].place(index).line == Some(index as u64 + 1)));
