@@ -51,6 +51,7 @@ fn what_cannot_be_packed_or_shown_is_named() {
         ("pack f150:tracks", "not one layout"),
         ("pack evt_hdr_w1", "did you mean EVT_HDR_w1?"),
         ("show 1ab00000000010000 --layout EVT_HDR_w1", "needs 65 bits"),
+        ("show 12 --layout digi", "write pixel:digi"),
         ("show 12", "--layout"),
         ("show 12 --layout f150:track", "tracks"),
         ("show absent.txt", "absent.txt: No such file"),

@@ -137,3 +137,14 @@ fn a_printed_pipeline_runs_and_prints_as_itself() {
         assert_eq!(folder.lockstep("list renamed.toml --toml").exits(0).stdout, renamed);
     }
 }
+
+#[test]
+fn sizes_left_as_printed_follow_the_settings() {
+    let folder = Folder::default();
+    let printed = folder.lockstep("list f150 --toml").exits(0).stdout;
+    let edited = printed.replace("kernel = \"", "kernel = \"my_").replace("3264512", "3000000");
+    folder.write("mine.toml", edited);
+    let settings = "--set capacity.pixel_rdo=1000 --set capacity.pixel_hits=2000";
+    let listed = folder.lockstep(&format!("list mine.toml --toml {settings}")).exits(0);
+    listed.says("\"pixel_rdo\", capacity = 1000 }").says("\"pixel_hits\", room = 3000000,");
+}

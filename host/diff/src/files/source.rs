@@ -95,7 +95,9 @@ impl Source {
             }
             Err(cause) if cause.raw_os_error().is_some() => Err(cause.to_string()),
             Err(cause) => {
-                self.line += memchr::memchr_iter(b'\n', &self.buffer).count() as u64 + 1;
+                if !self.buffer.contains(&0) {
+                    self.line += memchr::memchr_iter(b'\n', &self.buffer).count() as u64 + 1;
+                }
                 Err(format!("the archive is damaged: {cause}"))
             }
         }

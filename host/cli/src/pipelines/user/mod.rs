@@ -28,8 +28,8 @@ use self::stages::StageEntry;
 use super::{BuiltIn, Opened, Request, Setting, built_in};
 use crate::report::shell_line;
 
-pub use document::integer;
-pub use names::{layout, layouts};
+pub(crate) use document::integer;
+pub(crate) use names::{layout, layouts};
 pub use print::to_toml;
 
 #[derive(Deserialize)]

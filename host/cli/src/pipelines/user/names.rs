@@ -84,6 +84,15 @@ fn built_in_layout(name: &str) -> Result<Option<Port>> {
 }
 
 fn unknown(name: &str) -> anyhow::Error {
+    let has_port = |pipeline: &&BuiltIn| {
+        pipeline.open_default().is_ok_and(|opened| opened.pipeline.port(name).is_some())
+    };
+    if let Some(pipeline) = BUILT_IN.iter().find(has_port) {
+        return anyhow!(
+            "no layout is called {name:?}; for the port, write {}:{name}",
+            pipeline.name
+        );
+    }
     let known = BUILT_IN.iter().flat_map(|pipeline| pipeline.layouts).map(|layout| layout.name);
     let distance = |known: &str| strsim::levenshtein(&known.to_lowercase(), &name.to_lowercase());
     let hint = match known.min_by_key(|known| distance(known)).filter(|near| distance(near) <= 2) {
