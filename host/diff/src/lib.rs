@@ -21,7 +21,7 @@ pub use finding::{FieldDifference, Finding, Kind, Location};
 pub use grammar::{Framing, Grammar, Part};
 pub use port::{Allowance, Format, Order, Origin, Port, Producer, Relaxation, Relaxed, Within};
 pub use tally::{BitTally, FailingEvent, FieldTally, PortTally, Spread, StageTally, Tally};
-pub use words::{WordSlice, Words, bytes_per_word};
+pub use words::{SharedBytes, WordSlice, Words, bytes_per_word};
 
 /// An error of any type, whose message names the file, the place and the cause.
 pub type AnyError = Box<dyn std::error::Error + Send + Sync>;

@@ -1,6 +1,8 @@
 //! Packed words of any width, laid out as a device holds them.
 
+use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
@@ -12,6 +14,12 @@ pub const fn bytes_per_word(width: u32) -> usize {
     }
 }
 
+/// Memory that [`Words`] can show without a copy, such as a device's download. It must be aligned for
+/// any word, and must not change while it is shared.
+pub trait SharedBytes: AsRef<[u8]> + fmt::Debug + Send + Sync {}
+
+impl<T: AsRef<[u8]> + fmt::Debug + Send + Sync> SharedBytes for T {}
+
 /// A growing list of little-endian words of one width. Clearing it keeps its memory.
 #[derive(Clone, Debug)]
 pub struct Words {
@@ -19,6 +27,8 @@ pub struct Words {
     len: usize,
     /// Held as `u64`, so that the words can be viewed as any integer type.
     cells: Vec<u64>,
+    /// Holds the words in place of `cells`, until they are changed.
+    shared: Option<Arc<dyn SharedBytes>>,
     /// Masks in the words' own layout, ending with the last word that has an unknown bit.
     unknown: Vec<u8>,
 }
@@ -26,7 +36,7 @@ pub struct Words {
 impl Words {
     /// No words, of `width` bits each.
     pub const fn new(width: u32) -> Self {
-        Self { width, len: 0, cells: Vec::new(), unknown: Vec::new() }
+        Self { width, len: 0, cells: Vec::new(), shared: None, unknown: Vec::new() }
     }
 
     /// A copy of `words`. `T` is as for [`Self::grow`].
@@ -62,12 +72,14 @@ impl Words {
 
     /// All the words.
     pub fn view(&self) -> WordSlice<'_> {
-        let bytes = &self.cells.as_bytes()[..self.len * bytes_per_word(self.width)];
+        let memory = self.shared.as_deref().map_or(self.cells.as_bytes(), AsRef::as_ref);
+        let bytes = &memory[..self.len * bytes_per_word(self.width)];
         WordSlice { width: self.width, bytes, unknown: &self.unknown }
     }
 
     /// All the words' bytes.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
+        self.unshare();
         &mut self.cells.as_mut_bytes()[..self.len * bytes_per_word(self.width)]
     }
 
@@ -78,6 +90,7 @@ impl Words {
     /// # Panics
     /// If the words are not a whole number of `T`.
     pub fn grow<T: FromBytes + IntoBytes>(&mut self, count: usize) -> &mut [T] {
+        self.unshare();
         let stride = bytes_per_word(self.width);
         let range = self.len * stride..(self.len + count) * stride;
         if self.cells.len() * 8 < range.end {
@@ -99,6 +112,30 @@ impl Words {
         self.push_masked(words.bytes, words.unknown);
     }
 
+    /// Appends the words in `range` of `memory`. For as long as all the words are the start of that
+    /// memory, they are shown there and not copied.
+    ///
+    /// # Panics
+    /// If the range is not inside the memory.
+    pub fn append_shared(&mut self, memory: Arc<dyn SharedBytes>, range: Range<usize>) {
+        let (stride, bytes) = (bytes_per_word(self.width), &(*memory).as_ref()[range.clone()]);
+        let is_same = self.shared.as_ref().is_some_and(|shared| Arc::ptr_eq(shared, &memory));
+        if range.start == self.len * stride && (is_same || self.is_empty()) {
+            self.len += range.len() / stride;
+            self.shared = Some(memory);
+        } else if !bytes.is_empty() {
+            self.extend(bytes);
+        }
+    }
+
+    #[inline]
+    fn unshare(&mut self) {
+        if let Some(shared) = self.shared.take() {
+            let len = std::mem::take(&mut self.len);
+            self.extend(&(*shared).as_ref()[..len * bytes_per_word(self.width)]);
+        }
+    }
+
     /// Appends words, and masks with a 1 for each of their bits that is unknown (X, Z or U).
     pub fn push_masked(&mut self, bytes: &[u8], unknown: &[u8]) {
         if unknown.iter().any(|&mask| mask != 0) {
@@ -111,6 +148,7 @@ impl Words {
     /// Keeps the first `len` words.
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
+        self.shared.take_if(|_| len == 0);
         self.unknown.truncate(self.len * bytes_per_word(self.width));
     }
 }
@@ -214,5 +252,31 @@ impl<'a> WordSlice<'a> {
             bytes: &self.bytes[start..end],
             unknown: &self.unknown[start.min(masked)..end.min(masked)],
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shared_words_are_copied_only_when_they_must_be() {
+        let (memory, mut words) = (Arc::new([1u8, 2, 3, 4, 5]), Words::new(8));
+        words.append_shared(memory.clone(), 0..2);
+        words.append_shared(memory.clone(), 2..3);
+        assert!(std::ptr::eq(words.view().bytes(), &memory[..3]));
+
+        let mut changed = words.clone();
+        changed.bytes_mut()[0] = 9;
+        words.append_shared(memory.clone(), 4..5);
+        assert_eq!(
+            (changed.view().bytes(), words.view().bytes()),
+            (&[9, 2, 3][..], &[1, 2, 3, 5][..])
+        );
+
+        words.truncate(0);
+        words.append_shared(memory.clone(), 0..1);
+        words.truncate(0);
+        assert_eq!(Arc::strong_count(&memory), 1);
     }
 }

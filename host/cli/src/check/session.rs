@@ -39,7 +39,7 @@ pub struct ShareArgs {
     /// Threads [default: the cores, up to 8; 1 with --exec; the sets of compute units on cards]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
-    /// Events in a batch [default: about 4 MB of input, up to 256; 1 on cards]
+    /// Events in a batch [default: about 3 MB of input, up to 256; 1 on cards]
     #[arg(long, value_name = "N")]
     pub batch: Option<NonZeroUsize>,
     /// Take only share I of N, from 0; `lockstep merge` joins the reports

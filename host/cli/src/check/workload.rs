@@ -19,7 +19,7 @@ use crate::report::Report;
 
 const DEFAULT_EVENTS: u64 = 100;
 /// Unless the user says otherwise, a batch has as many events as first reach one of these.
-const BATCH_BYTES: usize = 4 << 20;
+const BATCH_BYTES: usize = 3 << 20;
 const BATCH_EVENTS: usize = 256;
 
 /// Which pipeline, and how it is set up.

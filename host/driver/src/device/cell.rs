@@ -1,8 +1,10 @@
 //! A device buffer, with the commands that must end before its next use.
 
 use std::ops::Range;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use lockstep_diff::WordSlice;
+use lockstep_diff::{WordSlice, Words, bytes_per_word};
 
 use super::extent::Span;
 use crate::opencl::{Buffer, Command, DeviceKind, Error, Queue, Staging};
@@ -27,10 +29,11 @@ impl Work {
     }
 
     /// Ends a round: checks every command's status, and adds each step's total time to `profile`.
-    pub fn end_round(&mut self, profile: &std::sync::Mutex<Profile>) -> Result<(), Error> {
-        let mut totals: Vec<(String, std::time::Duration)> = Vec::new();
-        for (step, command) in std::mem::take(&mut self.steps) {
-            self.queue.wait(std::slice::from_ref(&command), &self.patience)?;
+    pub fn end_round(&mut self, profile: &Mutex<Profile>) -> Result<(), Error> {
+        let (steps, commands): (Vec<_>, Vec<_>) = self.steps.drain(..).unzip();
+        self.queue.wait(&commands, &self.patience)?;
+        let mut totals: Vec<(String, Duration)> = Vec::new();
+        for (step, command) in steps.into_iter().zip(commands) {
             let time = command.duration()?;
             match totals.iter_mut().find(|(name, _)| *name == step) {
                 Some((_, total)) => *total += time,
@@ -42,12 +45,20 @@ impl Work {
         Ok(())
     }
 
-    fn reserve(&self, staging: &mut Staging, len: usize) -> Result<(), Error> {
-        if staging.size() < len {
-            *staging =
-                Staging::new(&self.queue, with_headroom(len, staging.size()), &self.patience)?;
+    /// Staging of at least `len` bytes that no batch still shows.
+    fn reserve<'a>(
+        &self,
+        staging: &'a mut Arc<Staging>,
+        len: usize,
+    ) -> Result<&'a mut Staging, Error> {
+        if staging.size() < len || Arc::get_mut(staging).is_none() {
+            *staging = Arc::new(Staging::new(
+                &self.queue,
+                with_headroom(len, staging.size()),
+                &self.patience,
+            )?);
         }
-        Ok(())
+        Arc::get_mut(staging).ok_or(Error::InFlight)
     }
 }
 
@@ -61,7 +72,7 @@ pub struct Cell {
     pub buffer: Buffer,
     /// What a command on it must wait for.
     pub pending: Vec<Command>,
-    staging: Staging,
+    staging: Arc<Staging>,
     /// The bytes of the buffer that the last download brought, and where they are in `staging`.
     downloaded: Vec<(Range<usize>, usize)>,
 }
@@ -71,12 +82,7 @@ impl Cell {
         // OpenCL has no empty buffers, and a card's wide ports read on to the end of a burst.
         let len = if work.is_on_card() { len.max(1).next_multiple_of(4096) } else { len.max(4) };
         let buffer = Buffer::new(work.queue.context(), len)?;
-        Ok(Self {
-            buffer,
-            pending: Vec::new(),
-            staging: Staging::default(),
-            downloaded: Vec::new(),
-        })
+        Ok(Self { buffer, pending: Vec::new(), staging: Arc::default(), downloaded: Vec::new() })
     }
 
     /// Writes the whole buffer once and makes it resident. It must already be a kernel's argument.
@@ -120,13 +126,12 @@ impl Cell {
         bytes: &[u8],
         len: usize,
     ) -> Result<(), Error> {
-        work.reserve(&mut self.staging, len)?;
-        let (data, padding) = self.staging.bytes()?[..len].split_at_mut(bytes.len());
+        let staging = work.reserve(&mut self.staging, len)?;
+        let (data, padding) = staging.bytes()?[..len].split_at_mut(bytes.len());
         data.copy_from_slice(bytes);
         padding.fill(0);
         if len > 0 {
-            let command =
-                work.queue.upload(&mut self.staging, 0..len, &mut self.buffer, 0, &self.pending)?;
+            let command = work.queue.upload(staging, 0..len, &mut self.buffer, 0, &self.pending)?;
             self.pending.push(work.note(step, command));
         }
         Ok(())
@@ -139,19 +144,14 @@ impl Cell {
         bytes: &[u8],
         ranges: &[Range<usize>],
     ) -> Result<(), Error> {
-        work.reserve(&mut self.staging, bytes.len())?;
-        self.staging.bytes()?[..bytes.len()].copy_from_slice(bytes);
+        let staging = work.reserve(&mut self.staging, bytes.len())?;
+        staging.bytes()?[..bytes.len()].copy_from_slice(bytes);
         let mut from = 0;
         for range in ranges.iter().filter(|range| !range.is_empty()) {
             let piece = from..(from + range.len()).min(bytes.len());
             from = piece.end;
-            let command = work.queue.upload(
-                &mut self.staging,
-                piece,
-                &mut self.buffer,
-                range.start,
-                &self.pending,
-            )?;
+            let command =
+                work.queue.upload(staging, piece, &mut self.buffer, range.start, &self.pending)?;
             self.pending.push(work.note("upload", command));
         }
         work.queue.wait(&self.pending, &work.patience)
@@ -179,9 +179,10 @@ impl Cell {
         spans: &[Span],
         stride: usize,
     ) -> Result<(), Error> {
-        self.forget_download();
-        work.reserve(&mut self.staging, spans.iter().map(|span| span.len() * stride).sum())?;
-        self.staging.bytes()?;
+        self.downloaded.clear();
+        let staging =
+            work.reserve(&mut self.staging, spans.iter().map(|span| span.len() * stride).sum())?;
+        staging.bytes()?;
         let (mut at, mut downloads) = (0, Vec::new());
         for span in spans {
             let range = span.start * stride..span.end * stride;
@@ -189,7 +190,7 @@ impl Cell {
             let command = work.queue.download(
                 &self.buffer,
                 range.start,
-                &mut self.staging,
+                staging,
                 into.clone(),
                 &self.pending,
             )?;
@@ -207,7 +208,8 @@ impl Cell {
 
     /// What the last download brought, once it has ended.
     pub fn downloaded(&mut self, width: u32) -> Result<Downloaded<'_>, Error> {
-        Ok(Downloaded { width, pieces: &self.downloaded, bytes: self.staging.bytes()? })
+        Arc::get_mut(&mut self.staging).map(Staging::bytes).transpose()?;
+        Ok(Downloaded { width, pieces: &self.downloaded, staging: &self.staging })
     }
 }
 
@@ -216,20 +218,28 @@ impl Cell {
 pub struct Downloaded<'a> {
     width: u32,
     pieces: &'a [(Range<usize>, usize)],
-    bytes: &'a [u8],
+    staging: &'a Arc<Staging>,
 }
 
 impl<'a> Downloaded<'a> {
     /// The words from the start of `span`, for as far into it as they were downloaded.
     pub fn known(self, span: Span) -> WordSlice<'a> {
-        let stride = lockstep_diff::bytes_per_word(self.width);
+        WordSlice::from_bytes(self.width, &(**self.staging).as_ref()[self.place(span)])
+    }
+
+    /// Appends those words with no copy, if it can. The next download needs the memory back.
+    pub fn lend(self, span: Span, words: &mut Words) {
+        words.append_shared(self.staging.clone(), self.place(span));
+    }
+
+    fn place(self, span: Span) -> Range<usize> {
+        let stride = bytes_per_word(self.width);
         let (start, end) = (span.start * stride, span.end * stride);
         match self.pieces.get(self.pieces.partition_point(|(range, _)| range.end <= start)) {
             Some((range, at)) if range.start <= start => {
-                let bytes = &self.bytes[at + start - range.start..];
-                WordSlice::from_bytes(self.width, &bytes[..end.min(range.end) - start])
+                at + start - range.start..at + end.min(range.end) - range.start
             }
-            _ => WordSlice::empty(self.width),
+            _ => 0..0,
         }
     }
 }

@@ -44,11 +44,7 @@ impl Lane {
         let on_cpu = self.work.queue.context().device().kind == DeviceKind::Cpu;
         let (start, mut deadline) = (Instant::now(), shared.patience.deadline());
         while !self.advance(round)? {
-            let mut running = false;
-            for stage in &self.stages {
-                running |= stage.unfinished()?.iter().any(|(_, state)| *state == State::Running);
-            }
-            if on_cpu && !running {
+            if on_cpu && !self.is_running()? {
                 // Another lane's endless kernel may have taken every core.
                 if shared.hung.load(Ordering::Relaxed) {
                     return Err(Error::Stopped);
@@ -85,6 +81,15 @@ impl Lane {
             }
         }
         Ok(self.stages.iter().all(|stage| stage.phase == Phase::Done))
+    }
+
+    fn is_running(&self) -> Result<bool, Error> {
+        for stage in &self.stages {
+            if stage.unfinished()?.iter().any(|(_, state)| *state == State::Running) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn hang(&self, round: &Round<'_>, limit: Duration) -> Result<Fault, Error> {

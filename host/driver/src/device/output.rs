@@ -1,11 +1,12 @@
 //! An output buffer's part in a round: the marker before the kernels, and the reading after them.
 
-use lockstep_diff::{Batch, Fault, Port, Stream, bytes_per_word};
+use lockstep_diff::{Fault, Port, Stream, bytes_per_word};
 use zerocopy::IntoBytes;
 
 use super::MARKER;
 use super::cell::{Cell, Work};
 use super::extent::{Location, Room, Span, coalesce, is_marker, place};
+use super::round::Round;
 use crate::opencl::Error;
 use crate::pipeline::{Extent, Output};
 
@@ -90,16 +91,18 @@ impl OutputState {
         Ok(counts)
     }
 
-    /// Appends the round's events to `outputs`, the first at position `first`, and gives `true`; or
+    /// Appends the round's events to its outputs and gives `true`, or
     /// starts to download what is still needed for that.
     pub fn collect(
         &mut self,
         work: &mut Work,
         cell: &mut Cell,
         counts: &[u32],
-        outputs: &mut Batch,
-        first: usize,
+        round: &mut Round<'_>,
     ) -> Result<bool, Error> {
+        let (first, is_whole_batch) =
+            (round.positions.start, round.positions.len() == round.inputs.events());
+        let outputs = &mut *round.outputs;
         let downloaded = cell.downloaded(self.port.width())?;
         let locate = |(event, span): (usize, &Span)| {
             let (count, likely) =
@@ -122,7 +125,11 @@ impl OutputState {
         let Some(stream) = outputs.stream_mut(&self.port.name) else { return Ok(true) };
         for (event, (location, room)) in locations.iter().zip(&self.rooms).enumerate() {
             for span in location.spans() {
-                stream.words.append(downloaded.known(span.clone()));
+                if is_whole_batch {
+                    downloaded.lend(span.clone(), &mut stream.words);
+                } else {
+                    stream.words.append(downloaded.known(span.clone()));
+                }
                 longest = longest.max(span.len());
             }
             if let Some(last) = overrun.filter(|_| event + 1 == self.rooms.len()) {

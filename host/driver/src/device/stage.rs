@@ -131,14 +131,22 @@ impl StageRun {
                 size_of::<u32>(),
             )?;
         }
+        // Downloads that need no count queue up behind the kernels, without waiting for them.
         self.phase = Phase::Busy;
-        self.collect(work, round, true)
+        self.collect(work, round, false)
     }
 
-    /// Reads on where the device has caught up.
+    /// Reads on, if the device has caught up.
     pub fn poll(&mut self, work: &mut Work, round: &mut Round<'_>) -> Result<(), Error> {
-        self.collect(work, round, false)?;
-        if self.unread.is_empty() && self.unfinished()?.is_empty() {
+        // The latest command first, so that most polls are one query.
+        let pending = self.buffers.iter().rev().flat_map(|buffer| buffer.cell.pending.iter().rev());
+        for command in pending.chain(self.calls.iter().flat_map(|call| &call.command)) {
+            if command.state()? != State::Done {
+                return Ok(());
+            }
+        }
+        self.collect(work, round, true)?;
+        if self.unread.is_empty() {
             self.phase = Phase::Done;
         }
         Ok(())
@@ -156,35 +164,27 @@ impl StageRun {
         Ok(unfinished)
     }
 
-    /// With `eager`, first downloads queue up behind the kernels instead of waiting for them.
     fn collect(
         &mut self,
         work: &mut Work,
         round: &mut Round<'_>,
-        eager: bool,
+        has_counts: bool,
     ) -> Result<(), Error> {
         for index in std::mem::take(&mut self.unread) {
             let counts = match self.counts_of(index) {
-                Some(counts) if is_settled(&self.buffers[counts].cell)? => {
+                Some(_) if !has_counts => {
+                    self.unread.push(index);
+                    continue;
+                }
+                Some(counts) => {
                     let downloaded = self.buffers[counts].cell.downloaded(u32::BITS)?;
-                    Some(downloaded.known(0..round.positions.len()).as_slice::<u32>().to_vec())
+                    downloaded.known(0..round.positions.len()).as_slice::<u32>().to_vec()
                 }
-                Some(_) => None,
-                None => Some(Vec::new()),
+                None => Vec::new(),
             };
-            let BufferArg { cell, output: Some(state), .. } = &mut self.buffers[index] else {
-                continue;
-            };
-            let is_read = match counts {
-                Some(counts) if eager || is_settled(cell)? => {
-                    let is_read =
-                        state.collect(work, cell, &counts, round.outputs, round.positions.start)?;
-                    work.queue.flush()?;
-                    is_read
-                }
-                _ => false,
-            };
-            if !is_read {
+            if let BufferArg { cell, output: Some(state), .. } = &mut self.buffers[index]
+                && !state.collect(work, cell, &counts, round)?
+            {
                 self.unread.push(index);
             }
         }
@@ -227,15 +227,6 @@ impl StageRun {
             .iter()
             .position(|buffer| matches!(&buffer.binding, Binding::Counts(of) if of == port))
     }
-}
-
-fn is_settled(cell: &Cell) -> Result<bool, Error> {
-    for command in &cell.pending {
-        if command.state()? != State::Done {
-            return Ok(false);
-        }
-    }
-    Ok(true)
 }
 
 impl Call {

@@ -62,6 +62,8 @@ struct Mapping {
 
 // SAFETY: the mapping is plain memory that this value alone points to.
 unsafe impl Send for Mapping {}
+// SAFETY: through a shared reference it is only read.
+unsafe impl Sync for Mapping {}
 
 impl Default for Staging {
     fn default() -> Self {
@@ -124,6 +126,21 @@ impl Staging {
         let unfinished =
             |command: &Command| matches!(command.state(), Ok(State::Waiting | State::Running));
         self.transfers.iter().any(unfinished)
+    }
+}
+
+/// The bytes as [`Staging::bytes`] last gave them; none if a transfer has started since.
+impl AsRef<[u8]> for Staging {
+    fn as_ref(&self) -> &[u8] {
+        match &self.memory {
+            _ if !self.transfers.is_empty() => &[],
+            Memory::Heap(cells) => cells.as_bytes(),
+            // SAFETY: the memory is initialised, no transfer is under way, and none can start
+            // while it is borrowed.
+            Memory::Pinned(mapping) => unsafe {
+                slice::from_raw_parts(mapping.start.as_ptr(), mapping.buffer.len)
+            },
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{ptr, slice};
 
@@ -68,6 +69,8 @@ pub struct Command(Arc<Enqueued>);
 struct Enqueued {
     event: std::mem::ManuallyDrop<Event>,
     action: &'static str,
+    /// Spares the runtime further queries, which all threads make under one lock.
+    is_done: AtomicBool,
 }
 
 impl Queue {
@@ -247,13 +250,19 @@ fn events(commands: &[Command]) -> Vec<cl_event> {
 impl Command {
     pub(super) fn new(event: Result<Event, ClError>, action: &'static str) -> Result<Self, Error> {
         let event = std::mem::ManuallyDrop::new(event.doing(action)?);
-        Ok(Self(Arc::new(Enqueued { event, action })))
+        Ok(Self(Arc::new(Enqueued { event, action, is_done: AtomicBool::new(false) })))
     }
 
     /// How far it has got, or why it failed. Only this tells: XRT's own wait succeeds either way.
     pub fn state(&self) -> Result<State, Error> {
+        if self.0.is_done.load(Ordering::Acquire) {
+            return Ok(State::Done);
+        }
         match self.0.event.command_execution_status().doing("read a command's status")?.0 {
-            CL_COMPLETE => Ok(State::Done),
+            CL_COMPLETE => {
+                self.0.is_done.store(true, Ordering::Release);
+                Ok(State::Done)
+            }
             CL_RUNNING => Ok(State::Running),
             code if code < 0 => Err(ClError(code)).doing(self.0.action),
             _ => Ok(State::Waiting),
@@ -271,7 +280,9 @@ impl Command {
 impl Drop for Enqueued {
     fn drop(&mut self) {
         // XRT refuses to release a failed event, and the destructor would panic at that.
-        if self.event.command_execution_status().is_ok_and(|status| status.0 >= 0) {
+        if *self.is_done.get_mut()
+            || self.event.command_execution_status().is_ok_and(|status| status.0 >= 0)
+        {
             // SAFETY: the event is not used again.
             unsafe { std::mem::ManuallyDrop::drop(&mut self.event) }
         }
