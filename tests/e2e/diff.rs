@@ -133,6 +133,7 @@ fn plain_patterns_are_named() {
         pattern(&|at| at.checked_sub(3).map_or(0, |at| words[at])),
         json!(["The actual words are shifted by 3 words: they come late."])
     );
+    assert_eq!(pattern(&|_| 0xdead), json!(["All 100 are 0xdead."]));
     assert_eq!(pattern(&|at| words[at].wrapping_mul(7)), json!([]));
 }
 

@@ -86,6 +86,8 @@ pub struct PortTally {
     pub bits: BTreeMap<u32, BitTally>,
     /// Actual less expected, over all wrong values of at most 64 bits.
     pub offset: Option<Spread>,
+    /// The range of those wrong values themselves, as two's complement of 64 bits.
+    pub actual: Option<Spread>,
     /// The wrong values that are the expected word with its bytes reversed.
     pub bytes_swapped: u64,
     /// The wrong values that are the expected word with its halves exchanged.
@@ -247,6 +249,7 @@ impl PortTally {
         self.halves_swapped += other.halves_swapped;
         self.bits_reversed += other.bits_reversed;
         Spread::widen(&mut self.offset, other.offset);
+        Spread::widen(&mut self.actual, other.actual);
         Spread::widen(&mut self.shift, other.shift);
         for (kind, count) in other.kinds {
             *self.kinds.entry(kind).or_default() += count;

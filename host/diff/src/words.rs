@@ -7,9 +7,11 @@ use std::sync::Arc;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 /// The bytes that a word takes in memory: 1, 2, 4 or 8, and above 64 bits a multiple of 4.
+#[inline]
 pub const fn bytes_per_word(width: u32) -> usize {
     match width {
-        0..=64 => width.div_ceil(8).next_power_of_two() as usize,
+        0..=8 => 1,
+        9..=16 => 2,
         _ => width.div_ceil(32) as usize * 4,
     }
 }
@@ -211,6 +213,7 @@ impl<'a> WordSlice<'a> {
     }
 
     /// The mask of a word's unknown bits, if it has any.
+    #[inline]
     pub fn unknown(&self, index: usize) -> Option<&'a [u8]> {
         let stride = bytes_per_word(self.width);
         let mask = self.unknown.get(index.checked_mul(stride)?..)?.get(..stride)?;

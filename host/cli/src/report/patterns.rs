@@ -12,7 +12,7 @@ pub fn patterns(tally: &Tally) -> Vec<String> {
     let mut sentences: Vec<String> = Vec::new();
     let mut ports: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for port in &differing {
-        for sentence in [values(port), shift(port)].into_iter().flatten() {
+        for sentence in [values(port, differing.len() == 1), shift(port)].into_iter().flatten() {
             if !ports.contains_key(&sentence) {
                 sentences.push(sentence.clone());
             }
@@ -21,17 +21,21 @@ pub fn patterns(tally: &Tally) -> Vec<String> {
     }
     let place = |sentence: &String| match differing.len() {
         1 => format!("{}{}.", sentence[..1].to_uppercase(), &sentence[1..]),
-        _ => format!("In {}, {sentence}.", listed(&ports[sentence], 4)),
+        _ => format!("In {}, {sentence}.", listed(&ports[sentence], 8)),
     };
     sentences.iter().map(place).collect()
 }
 
 /// What the wrong values of a port have in common. One alone has no pattern, bar a swap.
-fn values(port: &PortTally) -> Option<String> {
+fn values(port: &PortTally, is_alone: bool) -> Option<String> {
     let count = *port.kinds.get(&Kind::Value)?;
     let noun = if count == port.findings_total() { "" } else { " wrong values" };
-    let all =
-        if count == 2 { format!("both{noun}") } else { format!("all {}{noun}", grouped(count)) };
+    let all = match count {
+        // Without its count, a sentence may serve several ports.
+        _ if !is_alone => "all wrong values".to_owned(),
+        2 => format!("both{noun}"),
+        _ => format!("all {}{noun}", grouped(count)),
+    };
     let swaps = [
         (port.bytes_swapped, "bytes swapped end for end"),
         (port.halves_swapped, "halves swapped"),
@@ -45,10 +49,15 @@ fn values(port: &PortTally) -> Option<String> {
         _ if count == 1 => return None,
         _ => {}
     }
+    if let Some(word) = port.actual.and_then(|actual| actual.constant()) {
+        return Some(format!("{all} are {:#x}", word.cast_unsigned()));
+    }
     let field = port.fields.first_key_value();
     let field = field.filter(|(_, field)| port.fields.len() == 1 && field.offset.count == count);
-    let in_field =
-        field.map(|(name, field)| format!("{all} are in field {name}{}", offsets(field)));
+    let in_field = field.and_then(|(name, field)| match offsets(field) {
+        Some(offsets) => Some(format!("{all} are in field {name}, {offsets}")),
+        None => (*name != port.name).then(|| format!("{all} are in field {name}")),
+    });
     let by_offset = port.offset.and_then(|offset| offset.constant());
     let by_offset =
         by_offset.map(|offset| format!("{all} are off by a constant offset of {offset:+}"));
@@ -58,11 +67,13 @@ fn values(port: &PortTally) -> Option<String> {
     }
 }
 
-fn offsets(FieldTally { offset, float, .. }: &FieldTally) -> String {
-    let unit = if *float { " ulp" } else { "" };
+/// How far a field is off, if that is always the same or never much.
+fn offsets(FieldTally { offset, float, .. }: &FieldTally) -> Option<String> {
+    let (unit, small) = if *float { (" ulp", 1000) } else { ("", 8) };
+    let is_small = -small <= offset.min && offset.max <= small;
     match offset.constant() {
-        Some(constant) => format!(", each {constant:+}{unit}"),
-        None => format!(", off by {:+} to {:+}{unit}", offset.min, offset.max),
+        Some(constant) => Some(format!("each {constant:+}{unit}")),
+        None => is_small.then(|| format!("off by {:+} to {:+}{unit}", offset.min, offset.max)),
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use lockstep_diff::{FieldDifference, Finding, Kind, PortTally};
 
-use super::text::{counted, grouped, listed};
+use super::text::{counted, grouped, joined, listed};
 use super::{Report, Verdict};
 
 /// The most names in one list.
@@ -160,7 +160,9 @@ pub fn port(port: &PortTally) -> Vec<String> {
         Kind::Value => format!("{} wrong", grouped(count)),
         _ => format!("{} {kind}", grouped(count)),
     });
-    let fields = ranked(port.fields.iter().map(|(name, field)| (name.clone(), field.offset.count)));
+    let fields =
+        port.fields.iter().filter(|(name, _)| port.fields.len() > 1 || **name != port.name);
+    let fields = ranked(fields.map(|(name, field)| (name.clone(), field.offset.count)));
     let bits = ranked(
         port.bits.iter().map(|(bit, wrong)| (bit.to_string(), wrong.raised + wrong.cleared)),
     );
@@ -241,7 +243,7 @@ pub fn caveats(report: &Report) -> Vec<(&'static str, String)> {
         ("Overflowed", listed(overflowed, LIST)),
         ("Relaxed", relaxed.collect::<Vec<_>>().join("; ")),
         ("Tolerated", listed(tolerated, usize::MAX)),
-        ("Never reached", listed(unreached, LIST)),
+        ("Never reached", joined(unreached, LIST, "; ")),
         ("Counted", listed(counts, usize::MAX)),
     ];
     let notes = report.notes.iter().map(|note| ("Note", note.clone()));

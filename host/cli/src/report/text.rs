@@ -15,11 +15,20 @@ pub fn counted(number: u64, noun: &str) -> String {
 
 /// The first `limit` items, and how many more there are.
 pub fn listed(items: impl IntoIterator<Item = impl ToString>, limit: usize) -> String {
+    joined(items, limit, ", ")
+}
+
+/// The same, for items that may hold commas.
+pub fn joined(
+    items: impl IntoIterator<Item = impl ToString>,
+    limit: usize,
+    separator: &str,
+) -> String {
     let mut items = items.into_iter();
     let shown: Vec<_> = items.by_ref().take(limit).map(|item| item.to_string()).collect();
     match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+        0 => shown.join(separator),
+        more => format!("{} and {more} more", shown.join(separator)),
     }
 }
 

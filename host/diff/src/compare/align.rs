@@ -4,11 +4,14 @@
 //! explains wrong values by chance matches nearby. Here words stay paired as they are,
 //! unless skipping some on one side repairs more pairs than the skip costs.
 
+use std::ops::Range;
+
 use super::rule::Sides;
+use crate::WordSlice;
 
 /// Gaps up to this long are looked for at every isolated difference.
 const NEAR: usize = 16;
-/// The longest gap that is looked for, beside the one that would make both sides end together.
+/// Gaps are looked for to at least this length, beside the one that would make both sides end together.
 const FAR: usize = 1 << 16;
 /// The repairs beyond its cost after which a gap is beyond doubt.
 const CERTAIN: usize = 24;
@@ -91,7 +94,7 @@ impl<'a> Aligner<'a> {
 
     fn pair(mut self, recovers: bool) -> Vec<Span> {
         // Searches thin out for as long as they fail and the sides do not come together.
-        let (mut failures, mut next_search) = (0, 0);
+        let (mut failures, mut next_search) = (0_usize, 0);
         loop {
             let run = self.sides.run(self.expected, self.actual, self.room());
             self.push(Pairing::Same, run);
@@ -102,7 +105,7 @@ impl<'a> Aligner<'a> {
                 (failures, next_search) = (0, 0);
             }
             if recovers && self.expected >= next_search {
-                if let Some(gap) = self.find_gap() {
+                if let Some(gap) = self.find_gap((failures + 1).is_power_of_two()) {
                     self.skip(gap);
                     (failures, next_search) = (0, 0);
                     continue;
@@ -152,13 +155,13 @@ impl<'a> Aligner<'a> {
     }
 
     /// The gap that best explains the difference at hand, if any does.
-    fn find_gap(&mut self) -> Option<Gap> {
+    fn find_gap(&mut self, may_look_far: bool) -> Option<Gap> {
         let (expected_left, actual_left) = self.left();
         let shorter = expected_left.min(actual_left);
         let owed = expected_left.cast_signed() - actual_left.cast_signed();
         let in_hand = self.sides.expected.len() + self.sides.actual.len();
-        let earned = 16 * in_hand.min(FAR) + CREDIT_PER_WORD * (self.expected + self.actual);
-        let credit = (earned + 4096).saturating_sub(self.spent);
+        let earned = 4 * in_hand.min(2 * FAR) + CREDIT_PER_WORD * (self.expected + self.actual);
+        let credit = earned.saturating_sub(self.spent);
         if owed != 0 {
             let (expected, actual) = self.after(owed);
             let run = self.sides.run(expected, actual, shorter.min(NEAR + 64 * credit));
@@ -170,17 +173,22 @@ impl<'a> Aligner<'a> {
         let ahead = shorter.min(8);
         let differs = |step: &usize| !self.sides.same(self.expected + step, self.actual + step);
         let adrift = 2 * (0..ahead).filter(differs).count() > ahead;
-        let reach = if adrift { (credit / 4).clamp(NEAR, FAR) } else { NEAR };
-        let reach = reach.min(expected_left.max(actual_left)).cast_signed();
+        let reach = if adrift && may_look_far { (credit / 4).clamp(NEAR, FAR) } else { NEAR };
+        let rings = std::iter::successors(Some(1..NEAR + 1), |ring| Some(ring.end..2 * ring.end));
+        let rings =
+            rings.take_while(|ring| ring.start <= reach.min(expected_left.max(actual_left)));
+        let (sides, here) = (self.sides, (self.expected, self.actual));
+        let mut scanned = 0;
+        let nearby = rings.flat_map(|ring| {
+            scanned = ring.end;
+            candidates(sides, here, ring)
+        });
 
         let mut best = (0, None);
-        for gap in (1..=reach).flat_map(|len| [len, -len]).chain([owed]) {
+        for gap in nearby.chain([owed]) {
             let (expected, actual) = self.after(gap);
-            let is_far = gap.unsigned_abs() > NEAR;
-            self.spent += usize::from(is_far);
-            let inside = expected < self.sides.expected.len() && actual < self.sides.actual.len();
-            let affordable = !is_far || self.spent < earned || gap == owed;
-            if inside && affordable && self.sides.same(expected, actual) {
+            let affordable = gap.unsigned_abs() <= NEAR || gap == owed || self.spent < earned;
+            if affordable && sides.same(expected, actual) {
                 let cost = cost(gap, owed, adrift);
                 let gain = self.repairs(gap, cost + CERTAIN, credit).saturating_sub(cost);
                 if gain > best.0 {
@@ -191,6 +199,7 @@ impl<'a> Aligner<'a> {
                 }
             }
         }
+        self.spent += 2 * scanned.saturating_sub(NEAR + 1);
         best.1
     }
 
@@ -215,6 +224,25 @@ impl<'a> Aligner<'a> {
         }
         peak
     }
+}
+
+/// The gaps of these lengths, shortest first, after which the next two words may be the same.
+fn candidates(
+    sides: Sides<'_>,
+    (expected, actual): (usize, usize),
+    lengths: Range<usize>,
+) -> Vec<Gap> {
+    let ahead = |words: WordSlice<'_>, from: usize, word: &[u8]| {
+        let [start, end] = [lengths.start, lengths.end].map(|len| words.len().min(from + len));
+        sides
+            .alike(words.slice(start..end), word)
+            .map(|index| (lengths.start + index).cast_signed())
+            .collect::<Vec<_>>()
+    };
+    let mut gaps = ahead(sides.expected, expected, sides.actual.word(actual));
+    gaps.extend(ahead(sides.actual, actual, sides.expected.word(expected)).iter().map(|len| -len));
+    gaps.sort_by_key(|gap| gap.unsigned_abs());
+    gaps
 }
 
 /// The repairs that a gap must exceed. `owed` is the gap that would make both sides end together:

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use lockstep_core::{Encoding, Field};
 
-use super::rule::{Sides, ordinal};
-use crate::{BitTally, FieldTally, PortTally, Spread};
+use super::rule::{Sides, low_bits, ordinal};
+use crate::{BitTally, FieldTally, PortTally, Spread, WordSlice};
 
 /// For each byte, its bits spread over the eight bytes of a `u64`, so that one sum counts them all.
 const LANES: [u64; 256] = {
@@ -75,7 +75,7 @@ impl<'a> Census<'a> {
         }
         let whole = Field::new("", 0, self.width);
         let [expected, actual, wrong] =
-            [expected, actual, &self.wrong].map(|bytes| integer(bytes) & whole.mask());
+            [expected, actual, &self.wrong].map(|bytes| low_bits(bytes) & whole.mask());
         for (field, offsets) in fields {
             let bits = |word: u64| word >> field.lsb & field.mask();
             if bits(wrong) != 0 {
@@ -86,6 +86,7 @@ impl<'a> Census<'a> {
             }
         }
         Spread::widen(&mut port.offset, Some(Spread::of(offset(&whole, expected, actual))));
+        Spread::widen(&mut port.actual, Some(Spread::of(actual.cast_signed())));
         let (spare, half) = (u64::BITS - self.width, self.width / 2);
         let exchanged = (expected >> half | expected << half) & whole.mask();
         port.bytes_swapped += u64::from(spare % 8 == 0 && expected.swap_bytes() >> spare == actual);
@@ -107,16 +108,16 @@ impl<'a> Census<'a> {
     /// Adds the counts to the port's, and the number in each field to `cells`.
     pub fn finish(mut self, port: &mut PortTally, cells: &mut BTreeMap<String, u64>) {
         self.empty_lanes();
-        for (index, mut bit) in self.bits.into_iter().enumerate() {
-            if bit.raised + bit.cleared > 0 {
-                let stuck_at = u8::from(bit.raised > 0);
-                bit.toggles = self
-                    .sides
-                    .actual
-                    .iter()
-                    .any(|word| word[index / 8] >> (index % 8) & 1 != stuck_at);
-                port.add_bit(index as u32, bit);
-            }
+        let is_wrong = |bit: &BitTally| bit.raised + bit.cleared > 0;
+        let byte = |bits: &[BitTally]| {
+            bits.iter().rev().fold(0, |byte, bit| byte << 1 | u8::from(is_wrong(bit)))
+        };
+        let steady = steady_bits(self.sides.actual, self.bits.chunks(8).map(byte).collect());
+        for (index, bit) in self.bits.into_iter().enumerate().filter(|(_, bit)| is_wrong(bit)) {
+            port.add_bit(
+                index as u32,
+                BitTally { toggles: steady[index / 8] >> (index % 8) & 1 == 0, ..bit },
+            );
         }
         for (field, offsets) in self.fields.iter().zip(self.offsets) {
             if let Some(offset) = offsets {
@@ -130,13 +131,18 @@ impl<'a> Census<'a> {
     }
 }
 
-#[inline]
-fn integer(bytes: &[u8]) -> u64 {
-    match *bytes {
-        [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
-        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-        _ => bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
+/// Those of some bits that have one value in all the words.
+fn steady_bits(words: WordSlice<'_>, mut bits: Vec<u8>) -> Vec<u8> {
+    let first = words.get(0).unwrap_or_default();
+    for word in words.iter() {
+        if bits.iter().all(|&byte| byte == 0) {
+            break;
+        }
+        bits.iter_mut()
+            .zip(word.iter().zip(first))
+            .for_each(|(bits, (byte, first))| *bits &= !(byte ^ first));
     }
+    bits
 }
 
 /// Actual less expected: in ulps for a float, and otherwise modulo the field's size, so that a

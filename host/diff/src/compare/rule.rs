@@ -12,6 +12,8 @@ pub(super) struct Rule {
     pub cared: Vec<u8>,
     /// The bits that must be equal: those cared for, outside the lenient fields.
     exact: Vec<u8>,
+    /// The lowest 64 of those.
+    exact_low: u64,
     /// The bits of the word that are in no field, where they are ignored.
     padding: Vec<u8>,
     /// The floats, and the fields with an allowance.
@@ -45,7 +47,7 @@ impl Rule {
             }
         }
         let is_strict = exact.iter().all(|&byte| byte == u8::MAX);
-        Self { cared, exact, padding, lenient, is_strict }
+        Self { cared, exact_low: low_bits(&exact), exact, padding, lenient, is_strict }
     }
 
     /// What the port allows beyond its format's own rule, for the summary.
@@ -106,6 +108,16 @@ impl Rule {
             _ => format!("{} within tolerance", field.name),
         });
         fields.chain(["padding bits".to_owned()])
+    }
+}
+
+/// The lowest 64 bits of a word.
+#[inline]
+pub(super) fn low_bits(word: &[u8]) -> u64 {
+    match *word {
+        [a, b, c, d, e, f, g, h, ..] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+        _ => word.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
     }
 }
 
@@ -202,6 +214,21 @@ impl Sides<'_> {
         }
         self.clear_ignored(expected, &mut unknown);
         unknown.iter().any(|&bits| bits != 0).then_some(unknown)
+    }
+
+    /// The indices of those `words` that may be the same as `word`, by a test that is quick.
+    pub fn alike<'w>(
+        &self,
+        words: WordSlice<'w>,
+        word: &[u8],
+    ) -> impl Iterator<Item = usize> + use<'w> {
+        let (low, mask) =
+            (low_bits(word), if self.ignored.is_empty() { self.rule.exact_low } else { 0 });
+        words
+            .iter()
+            .enumerate()
+            .filter(move |(_, other)| (low_bits(other) ^ low) & mask == 0)
+            .map(|(index, _)| index)
     }
 
     /// Whether an expected and an actual word are the same. An unknown one never is.
