@@ -1,10 +1,9 @@
 // Streams the vector set +in=FOLDER through the decoder, and writes its outputs to +out=FOLDER.
 //
-// Both sides stall at random. Each event starts with an empty pipeline and the same random numbers,
-// so that a failure which needs a stall shows again when its event is replayed alone.
+// Both sides stall at random. Each event starts with an empty pipeline, and each word taken seeds
+// the stalls after it. So a failure that needs a stall still shows when its event is replayed
+// alone, and when shrinking has removed the words before it.
 module testbench;
-  localparam logic [31:0] SEED = 11;
-
   logic clock = 0, reset = 1, quality, record_errors;
   logic in_valid = 0, in_ready, out_valid, out_ready = 0, out_is_digi, out_is_error;
   logic [31:0] in_word = 0;
@@ -39,7 +38,7 @@ module testbench;
 
   task automatic run_event(int length);
     int sent = 0, received = 0, digi_count = 0, error_count = 0;
-    random = SEED;
+    random = 1;
     while (received < length) begin
       logic taken;
       random = 1664525 * random + 1013904223;
@@ -60,7 +59,10 @@ module testbench;
         received++;
       end
       tick();
-      if (taken) {in_valid, in_word} = 0;
+      if (taken) begin
+        random = in_word;
+        {in_valid, in_word} = 0;
+      end
     end
     $fdisplay(digi_counts, "%h", digi_count);
     $fdisplay(error_counts, "%h", error_count);

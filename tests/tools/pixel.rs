@@ -16,9 +16,9 @@ fn oclgrind_finds_no_overrun_or_race_in_any_dialect() {
     }
 }
 
-/// Requires an example to match when sound, and with its bug to fail on one pair of words.
+/// Requires an example to match when sound, and with its bug to fail on at most `pairs` of words.
 /// Gives what the failing run printed.
-fn sound_then_caught(example: &str) -> Outcome {
+fn sound_then_caught(example: &str, pairs: usize) -> Outcome {
     let folder = Folder::default();
     let make = |bug: &str| {
         let mut make = folder.program("make");
@@ -29,21 +29,23 @@ fn sound_then_caught(example: &str) -> Outcome {
     };
     make("BUG=0").exits(0).says("MATCH");
     let failure = make("BUG=1").exits(2).says("MISMATCH");
-    assert_eq!(folder.read("build/failure/words.len"), "00000002\n", "{}", failure.stdout);
+    let left = folder.read("build/failure/feds.hex").lines().count();
+    assert!((1..=pairs).contains(&left), "{}", failure.stdout);
     failure
 }
 
 #[test]
 fn the_hls_example_has_its_wrong_orientation_caught() {
-    sound_then_caught("pixel-hls").says("orientation B");
+    sound_then_caught("pixel-hls", 1).says("orientation B");
 }
 
 #[test]
 fn the_verilator_example_has_its_stall_bug_caught() {
-    sound_then_caught("pixel-verilator");
+    // A stall needs words in the stages ahead of the one that it corrupts.
+    sound_then_caught("pixel-verilator", 3);
 }
 
 #[test]
 fn the_cocotb_example_has_its_row_limit_caught() {
-    sound_then_caught("pixel-cocotb").says("error 37");
+    sound_then_caught("pixel-cocotb", 1).says("error 37");
 }

@@ -1,6 +1,6 @@
 //! Events that look for faults: small, and each with its own mix of words.
 //!
-//! An event is a series of bursts, each from one FED. Some events keep to one kind of word, so that
+//! Most events are a series of bursts, each from one FED. Some events keep to one kind of word, so that
 //! buffers fill and counters run high; and many words are an earlier one with little changed, which
 //! is what upsets caches, forwarding and runs.
 
@@ -14,30 +14,62 @@ use crate::Rng;
 
 /// The usual mix of words.
 const KINDS: [Kind; 20] = {
-    use Kind::{Error, Even, Limits, Noise, OffRoc, Padding, Stray};
+    use Kind::{Error, Limits, Noise, OffRoc, Padding, Stray, Uniform};
     [
-        Even, Even, Even, Even, Even, Even, Limits, Limits, Limits, Limits, Limits, OffRoc, OffRoc,
-        Error, Error, Error, Stray, Stray, Noise, Padding,
+        Uniform, Uniform, Uniform, Uniform, Uniform, Uniform, Limits, Limits, Limits, Limits,
+        Limits, OffRoc, OffRoc, Error, Error, Error, Stray, Stray, Noise, Padding,
     ]
 };
 /// The words tried in search of one that reaches a new case.
 const TRIES: usize = 16;
 
-/// The length of an event, at most `room`. Powers of two and their neighbours are favoured.
-pub fn pairs(rng: &mut Rng, room: usize) -> usize {
+/// The pairs in a sweep.
+const SWEEP: usize = 1024;
+
+/// Writes an event at the start of `pairs` and of as many `feds`, and gives its length.
+pub fn fill(
+    source: &mut Source<'_>,
+    reached: Coverage,
+    pairs: &mut [[Hit; 2]],
+    feds: &mut [u8],
+) -> usize {
+    let is_sweep = source.index.count > 0 && source.rng.one_in(10);
+    let len = pairs.len().min(if is_sweep { SWEEP } else { length(&mut source.rng) });
+    if is_sweep {
+        sweep(source, &mut pairs[..len], feds);
+    } else {
+        bursts(source, reached, &mut pairs[..len], feds);
+    }
+    len
+}
+
+/// A number of pairs. Powers of two and their neighbours are favoured.
+fn length(rng: &mut Rng) -> usize {
     let octaves = match rng.below(256) {
         0 => 16,
         1..=15 => 11,
         _ => 8,
     };
     let power = 1 << rng.between(0, octaves);
-    let len =
-        if rng.one_in(4) { power + rng.below(3) - 1 } else { rng.between(power / 2 + 1, power) };
-    room.min(len as usize)
+    let near_power = power + rng.below(3) - 1;
+    (if rng.one_in(4) { near_power } else { rng.between(power / 2 + 1, power) }) as usize
 }
 
-/// Fills `pairs`, and as many `feds`.
-pub fn fill(source: &mut Source<'_>, reached: Coverage, pairs: &mut [[Hit; 2]], feds: &mut [u8]) {
+/// Clean hits spread uniformly over the detector. A fault that needs particular values in several
+/// fields gives no other clue, so it takes many words, made cheaply.
+fn sweep(source: &mut Source<'_>, pairs: &mut [[Hit; 2]], feds: &mut [u8]) {
+    let (connected, count) = (&source.index.connected, source.index.count as u32);
+    for (pair, fed) in pairs.iter_mut().zip(feds) {
+        let at = source.rng.below(count);
+        let first = connected[at as usize];
+        let near = connected[((at + source.rng.below(16)) % count) as usize];
+        let second = if near.address.fed == first.address.fed { near } else { first };
+        *pair = [source.uniform_hit(first), source.uniform_hit(second)];
+        *fed = first.address.fed.0;
+    }
+}
+
+fn bursts(source: &mut Source<'_>, reached: Coverage, pairs: &mut [[Hit; 2]], feds: &mut [u8]) {
     let only = source.rng.one_in(4).then(|| source.rng.pick(KINDS));
     let mut mix = Mix { source, only, recent: [Hit::PADDING; 4] };
     let mut wanted = Wanted::new(mix.source, reached);

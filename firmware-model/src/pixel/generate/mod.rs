@@ -66,8 +66,6 @@ impl Generator {
             plain::fill(&mut source, pairs[..room].as_flattened_mut(), &mut feds[..room]);
             return room;
         };
-        let len = fuzz::pairs(&mut source.rng, room);
-        fuzz::fill(&mut source, reached, &mut pairs[..len], &mut feds[..len]);
-        len
+        fuzz::fill(&mut source, reached, &mut pairs[..room], &mut feds[..room])
     }
 }

@@ -1,4 +1,4 @@
-//! Single words of every kind, with their fields drawn evenly or at their limits.
+//! Single words of every kind, with their fields drawn uniformly or at their limits.
 
 use lockstep_core::pixel::{
     Address, Decoder, DetId, ErrorType, ErrorWord, Fed, Hazards, Hit, Layer1Hit, Pixel, Slot,
@@ -6,14 +6,14 @@ use lockstep_core::pixel::{
 };
 use lockstep_core::{Field, Word};
 
-use super::Generator;
+use super::{Generator, Roc};
 use crate::Rng;
 
 /// A kind of word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// A clean hit with every field even: finds faults that need particular values.
-    Even,
+    /// A clean hit with every field uniform: finds faults that need particular values.
+    Uniform,
     /// A clean hit whose fields favour their limits.
     Limits,
     /// A hit with its row or column at, just past or far past a limit.
@@ -48,9 +48,9 @@ impl Source<'_> {
     /// An address that suits a kind of word, anywhere in the detector.
     pub fn anywhere(&mut self, kind: Kind) -> Address {
         let (index, rng) = (self.index, &mut self.rng);
-        let even = index.connected[rng.below(index.count as u32) as usize].address;
+        let uniform = index.connected[rng.below(index.count as u32) as usize].address;
         match rng.below(8) {
-            _ if kind == Kind::Even => even,
+            _ if kind == Kind::Uniform => uniform,
             // The limits of x and y lie on the ROCs at a module's corners.
             0..=3 => {
                 let module = if rng.one_in(3) {
@@ -62,7 +62,7 @@ impl Source<'_> {
                 let roc = self.rng.pick([0, 7, 8, 15, any_roc, any_roc]);
                 index.connected[usize::from(index.by_module[module as usize][roc as usize])].address
             }
-            4 => self.in_fed(even.fed, kind),
+            4 => self.in_fed(uniform.fed, kind),
             5 => {
                 let fed = Fed(rng.near_limits(0, u32::from(Fed::COUNT) - 1) as u8);
                 self.in_fed(fed, kind)
@@ -71,7 +71,7 @@ impl Source<'_> {
                 let fed = Fed(rng.near_limits(u32::from(Fed::COUNT) - 1, u8::MAX.into()) as u8);
                 self.in_fed(fed, kind)
             }
-            _ => even,
+            _ => uniform,
         }
     }
 
@@ -80,7 +80,7 @@ impl Source<'_> {
         let mut address = Address { fed, link: 1, roc: 1 };
         for _ in 0..8 {
             let [link, roc] = [Address::LINKS, Address::ROCS].map(|last| match kind {
-                Kind::Even => self.rng.between(1, last.into()) as u8,
+                Kind::Uniform => self.rng.between(1, last.into()) as u8,
                 _ => self.rng.near_limits(1, last.into()) as u8,
             });
             address = Address { fed, link, roc };
@@ -97,11 +97,7 @@ impl Source<'_> {
     pub fn word(&mut self, kind: Kind, address: Address) -> Hit {
         let layer1 = self.is_layer1(address);
         match kind {
-            Kind::Even => {
-                let pixel =
-                    Pixel { row: self.rng.below(Pixel::ROWS), col: self.rng.below(Pixel::COLS) };
-                Hit::emit(address, layer1, pixel, self.rng.bits() as u8)
-            }
+            Kind::Uniform => self.uniform_hit(Roc { address, layer1 }),
             Kind::Limits => self.hit_at_limits(address),
             Kind::OffRoc => {
                 let fields = match layer1 {
@@ -129,6 +125,13 @@ impl Source<'_> {
             }),
             Kind::Padding => Hit::PADDING,
         }
+    }
+
+    /// A valid hit with a uniform row, column and pulse height.
+    #[inline]
+    pub fn uniform_hit(&mut self, roc: Roc) -> Hit {
+        let pixel = Pixel { row: self.rng.below(Pixel::ROWS), col: self.rng.below(Pixel::COLS) };
+        Hit::emit(roc.address, roc.layer1, pixel, self.rng.bits() as u8)
     }
 
     fn hit_at_limits(&mut self, address: Address) -> Hit {
@@ -173,7 +176,7 @@ impl Source<'_> {
             .fold(word, |word, &field| word.wrapping(field, self.bit_pattern(field).into()))
     }
 
-    /// A field's value: even, at a limit, or beside a power of two, where carries and signs turn.
+    /// A field's value: uniform, at a limit, or beside a power of two, where carries and signs turn.
     fn bit_pattern(&mut self, field: Field<'_>) -> u32 {
         if self.rng.one_in(5) {
             (1 << self.rng.below(field.width)) - self.rng.below(2)
