@@ -41,7 +41,9 @@ impl Form {
 
     pub(super) fn grid(self, mode: &Mode, elements: usize) -> Grid {
         let Self::Parallel { lanes, span } = self else { return Grid::Task };
-        let groups = elements.div_ceil(span.next_multiple_of(lanes * mode.width));
+        let stride = loop_stride(mode);
+        let groups =
+            (elements * stride).div_ceil(span.next_multiple_of(lanes * mode.width * stride));
         Grid::Items { items: groups * lanes, rows: 1, group: lanes }
     }
 }
@@ -52,28 +54,40 @@ pub fn source(modes: &[Mode]) -> String {
     include_str!("loop.cl").to_owned() + &kernels.into_values().collect::<String>()
 }
 
+/// The values of the loop's index for each element. Records are stored field by field, so that
+/// neighbouring work-items write neighbouring bytes; a GPU is half as fast otherwise.
+fn loop_stride(mode: &Mode) -> usize {
+    if mode.interleaved && mode.direction == Direction::Stores { mode.streams } else { 1 }
+}
+
 fn kernel(mode: &Mode) -> String {
     let declared = |ramps: Vec<Ramp>, access: &str| -> String {
         let declare = |ramp: &Ramp| format!("    global {access}double *restrict {},\n", ramp.name);
         ramps.iter().map(declare).collect()
     };
     let parameters = declared(mode.inputs(), "const ") + &declared(mode.outputs(), "");
-    let stream = |stem: &str, k: usize| match mode.interleaved {
-        true => format!("{stem}[{} * i + {}]", mode.streams, k - 1),
-        false => format!("{stem}{k}[i]"),
+    let (streams, stride) = (mode.streams, loop_stride(mode));
+    let joined = |separator, part: &dyn Fn(usize) -> String| {
+        (1..=streams).map(part).collect::<Vec<_>>().join(separator)
     };
-    let streams = 1..=mode.streams;
-    let body = match mode.direction {
-        Direction::Loads => {
-            let terms: Vec<_> = streams.map(|k| stream("in", k)).collect();
-            format!("        out[i] = {};\n", terms.join(" + "))
+    let body = match (mode.direction, mode.interleaved) {
+        (Direction::Loads, false) => {
+            format!("out[i] = {};", joined(" + ", &|k| format!("in{k}[i]")))
         }
-        Direction::Stores => {
-            streams.map(|k| format!("        {} = in[i] + {k};\n", stream("out", k))).collect()
+        (Direction::Loads, true) => {
+            format!("out[i] = {};", joined(" + ", &|k| format!("in[{streams} * i + {}]", k - 1)))
+        }
+        (Direction::Stores, false) => {
+            joined("\n        ", &|k| format!("out{k}[i] = in[i] + {k};"))
+        }
+        (Direction::Stores, true) => {
+            format!("out[i] = in[i / {streams}] + (int)(i % {streams} + 1);")
         }
     };
-    let (name, width) = (mode.kernel(), mode.width);
+    let count = if stride == 1 { "count".to_owned() } else { format!("{stride} * count") };
+    let (name, width) = (mode.kernel(), mode.width * stride);
     format!(
-        "\nkernel void {name}(\n{parameters}    ulong count)\n{{\n    FOR_EACH({width},\n{body}    )\n}}\n"
+        "\nkernel void {name}(\n{parameters}    ulong count)\n\
+         {{\n    FOR_EACH({count}, {width},\n        {body}\n    )\n}}\n"
     )
 }

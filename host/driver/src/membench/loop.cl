@@ -8,18 +8,18 @@
 #ifdef SPAN
 #define GROUP_ELEMENTS(width) ((SPAN + LANES * width - 1) / (LANES * width) * (LANES * width))
 #define BEGIN(width) (get_group_id(0) * (ulong)GROUP_ELEMENTS(width))
-#define END(width) min(BEGIN(width) + GROUP_ELEMENTS(width), count)
+#define END(count, width) min(BEGIN(width) + GROUP_ELEMENTS(width), count)
 #define LANE get_local_id(0)
 #else
 #define LANES 1
 #define BEGIN(width) 0
-#define END(width) count
+#define END(count, width) (count)
 #define LANE 0
 #endif
 
 // Runs `body` for each i below `count`, `width` at a time while that many are left.
-#define FOR_EACH(width, body)                                       \
-    const ulong end = END(width);                                   \
+#define FOR_EACH(count, width, body)                                \
+    const ulong end = END(count, width);                            \
     ulong step = BEGIN(width);                                      \
     for (; step + LANES * width <= end; step += LANES * width) {    \
         _Pragma("unroll") for (uint j = 0; j < width; j++) {        \

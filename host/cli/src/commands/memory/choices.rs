@@ -26,7 +26,7 @@ pub const SETTINGS: &[Setting] = &[
         default: "10000000; on a CPU 2000000",
         about: "Elements of 8 bytes in each stream",
     },
-    Setting { key: "iterations", default: "10", about: "Timed repetitions, after one to warm up" },
+    Setting { key: "iterations", default: "5", about: "Timed repetitions, after one to warm up" },
     Setting {
         key: "form",
         default: "parallel; on a card single",
@@ -39,7 +39,7 @@ const RANGE: RangeInclusive<usize> = 1..=64;
 const ELEMENTS: usize = 10_000_000;
 /// Still beyond a CPU's caches, and over in seconds.
 const CPU_ELEMENTS: usize = 2_000_000;
-const ITERATIONS: usize = 10;
+const ITERATIONS: usize = 5;
 const STREAMS: [usize; 3] = [4, 5, 8];
 
 /// The settings, checked.
