@@ -51,7 +51,7 @@ fn a_whole_board_capture_matches_itself_and_one_changed_word_is_placed() {
     let (folder, capture) = (Folder::default(), sample("hgcal_rx_summary.txt"));
     diff(&folder, &capture, &capture, "", 0);
     let text = std::fs::read_to_string(&capture).unwrap();
-    let line = text.lines().position(|line| line.starts_with("Frame 0020")).unwrap();
+    let line = text.lines().position(|line| line.starts_with("Frame 0021")).unwrap();
     let mut lines: Vec<_> = text.lines().map(str::to_owned).collect();
     let word = lines[line].find(" 0001 ").unwrap() + 6;
     lines[line].replace_range(word..word + 16, "0123456789abcdef");
@@ -60,7 +60,7 @@ fn a_whole_board_capture_matches_itself_and_one_changed_word_is_placed() {
     let place = &report["findings"][0]["actual_at"];
     assert_eq!(
         json!([report["findings_total"], place["line"], place["frame"]]),
-        json!([1, line + 1, 20])
+        json!([1, line + 1, 21])
     );
 }
 

@@ -44,6 +44,9 @@ pub fn score(report: &Report) -> String {
     match (tally.findings_total, tally.words_differing) {
         (0, _) => format!("{events}, {words} compared"),
         (findings, 0) => format!("{events}, {}, {words} compared", counted(findings, "finding")),
+        (_, differing) if differing > tally.words_compared => {
+            format!("{events}, {} wrong or extra, {words} expected", grouped(differing))
+        }
         (_, 1) => format!("{events}, 1 of {words} differs"),
         (_, differing) => format!("{events}, {} of {words} differ", grouped(differing)),
     }
@@ -213,7 +216,6 @@ pub fn caveats(report: &Report) -> Vec<(&'static str, String)> {
     let overflowed = ports.iter().filter(|port| port.events_overflowed > 0);
     let overflowed = overflowed
         .map(|port| format!("{} in {}", port.name, counted(port.events_overflowed, "event")));
-    let unreached = report.cases.iter().filter(|(_, events)| **events == 0).map(|(name, _)| name);
     let mut relaxed: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     let mut tolerated: BTreeMap<&str, u64> = BTreeMap::new();
     for port in ports {
@@ -243,11 +245,22 @@ pub fn caveats(report: &Report) -> Vec<(&'static str, String)> {
         ("Overflowed", listed(overflowed, LIST)),
         ("Relaxed", relaxed.collect::<Vec<_>>().join("; ")),
         ("Tolerated", listed(tolerated, usize::MAX)),
-        ("Never reached", joined(unreached, LIST, "; ")),
+        ("Never reached", unreached(&report.cases)),
         ("Counted", listed(counts, usize::MAX)),
     ];
     let notes = report.notes.iter().map(|note| ("Note", note.clone()));
     lines.into_iter().filter(|(_, text)| !text.is_empty()).chain(notes).collect()
+}
+
+fn unreached(cases: &BTreeMap<String, u64>) -> String {
+    let names: Vec<_> =
+        cases.iter().filter(|(_, events)| **events == 0).map(|(name, _)| name).collect();
+    match names.len() {
+        0 => String::new(),
+        count => {
+            format!("{count} of the model's {} cases: {}", cases.len(), joined(names, LIST, "; "))
+        }
+    }
 }
 
 fn latency(links: &BTreeMap<String, i64>) -> String {

@@ -13,8 +13,12 @@ use super::{Report, Verdict, summary};
 const FINDINGS: usize = 10;
 /// The findings of one port in one event that are shown however many others wait.
 const MIN_SHARE: usize = 2;
+/// The length at which a list goes on in the next line.
+const LINE: usize = 96;
 /// The most ports whose counts are shown.
 const PORTS: usize = 12;
+/// With more ports than this, their counts by field and bit are left to the other forms.
+const DETAILED_PORTS: usize = 3;
 
 pub fn render(report: &Report) -> String {
     let colour = match report.verdict() {
@@ -33,14 +37,25 @@ pub fn render(report: &Report) -> String {
     let differing = report.tally.ports.iter().filter(|port| port.findings_total() > 0);
     if report.tally.findings_total > 1 {
         page.gap();
-        differing.clone().take(PORTS).flat_map(summary::port).for_each(|line| page.line(&line));
+        let depth = if differing.clone().count() > DETAILED_PORTS { 1 } else { usize::MAX };
+        let lines = differing
+            .clone()
+            .take(PORTS)
+            .flat_map(|port| summary::port(port).into_iter().take(depth));
+        lines.for_each(|line| page.line(&line));
         if let more @ 1.. = differing.count().saturating_sub(PORTS) {
             page.line(&format!("and {}", counted(more as u64, "more port")));
         }
     }
     page.gap();
     for (label, text) in summary::caveats(report) {
-        page.labelled(Style::new().dimmed(), &format!("{label}: "), &text);
+        let mut lines = wrapped(&text).into_iter();
+        page.labelled(
+            Style::new().dimmed(),
+            &format!("{label}: "),
+            &lines.next().unwrap_or_default(),
+        );
+        lines.for_each(|line| page.line(&format!("  {line}")));
     }
     page.gap();
     for sentence in patterns(&report.tally).into_iter().take(PORTS).chain(summary::blame(report)) {
@@ -87,6 +102,18 @@ fn findings(report: &Report, page: &mut Page) {
             counted(more, "more finding")
         ));
     }
+}
+
+/// Breaks a long list after its semicolons.
+fn wrapped(text: &str) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for item in text.split_inclusive("; ") {
+        match lines.last_mut() {
+            Some(line) if line.len() + item.len() <= LINE => line.push_str(item),
+            _ => lines.push(item.to_owned()),
+        }
+    }
+    lines.iter().map(|line| line.trim_end().to_owned()).collect()
 }
 
 fn continues(one: &Finding, next: &Finding) -> bool {
