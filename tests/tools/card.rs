@@ -2,6 +2,7 @@
 
 mod discovery;
 mod library;
+mod memory;
 pub mod packer;
 mod runs;
 mod xrt;

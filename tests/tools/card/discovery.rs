@@ -82,3 +82,13 @@ fn a_missing_or_wrong_xilinx_xrt_is_named_and_nothing_aborts() {
         Outcome::of(command.env_remove("XILINX_XRT")).exits(2).complains("XILINX_XRT is not set");
     }
 }
+
+#[test]
+fn an_unknown_emulation_mode_is_named_and_nothing_aborts() {
+    let xrt = Xrt::noop();
+    for mode in ["hw", ""] {
+        let mut command = xrt.around(xrt.folder.command("devices"));
+        let outcome = Outcome::of(command.env("XCL_EMULATION_MODE", mode));
+        outcome.exits(2).complains(&format!("XCL_EMULATION_MODE is {mode:?}"));
+    }
+}

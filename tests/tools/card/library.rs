@@ -77,6 +77,20 @@ fn the_right_words_match_on_two_banks_from_any_number_of_threads() {
 }
 
 #[test]
+fn the_right_words_match_through_every_stage_of_the_other_pipelines() {
+    let xrt = Xrt::noop();
+    xrt.run_test(|| {
+        for name in ["f150", "ecal"] {
+            let mut design = xrt.pack(name, name, 1);
+            design.uuid = name.as_bytes()[0];
+            xrt.folder.write(name, design.pack());
+            let (tally, _) = rehearse(name, &request(&xrt, name), 2);
+            assert_eq!(tally.events_matching, EVENTS, "{:?}", tally.findings.first());
+        }
+    });
+}
+
+#[test]
 fn another_xclbin_loads_once_the_first_is_released() {
     let xrt = Xrt::noop();
     xrt.run_test(|| {

@@ -1,10 +1,8 @@
 //! Whole commands against XRT's noop mode, which checks every call and runs no kernel.
 
 use super::Xrt;
-use crate::support::repository;
 
 const RUN: &str = "run pixel --events 6 --xclbin pixel.xclbin";
-const BENCH: &str = "bench memory --set elements=1000 --xclbin memory.xclbin";
 
 #[test]
 fn every_call_succeeds_and_the_kernel_is_seen_to_write_nothing() {
@@ -24,17 +22,12 @@ fn every_call_succeeds_and_the_kernel_is_seen_to_write_nothing() {
 }
 
 #[test]
-fn a_slow_kernel_hits_the_deadline_and_the_process_exits() {
+fn a_slow_kernel_hits_the_deadline_and_its_compute_unit_is_named() {
     let xrt = Xrt::slow();
     let kernel = xrt.pack("pixel.xclbin", "pixel", 2).kernels.remove(0).name;
     xrt.lockstep(&format!("{RUN} --timeout 0.5"))
         .exits(1)
         .says(&format!("{kernel}:{{{kernel}_"))
-        .says("xrt-smi reset");
-    xrt.pack("memory.xclbin", "memory", 1);
-    xrt.lockstep(&format!("{BENCH} --timeout 0.5"))
-        .exits(1)
-        .says("loads4:{loads4_1}")
         .says("xrt-smi reset");
 }
 
@@ -68,28 +61,4 @@ fn what_would_crash_xrt_or_hang_a_card_is_refused_first_and_all_at_once() {
         .complains("built for hw_emu");
     xrt.folder.write("pixel.xclbin", &design.pack()[..1000]);
     xrt.lockstep(RUN).exits(2).complains("pixel.xclbin: section EMBEDDED_METADATA");
-}
-
-#[test]
-fn the_memory_benchmark_takes_its_xclbin_and_fails_for_unwritten_outputs() {
-    let xrt = Xrt::noop();
-    assert_eq!(xrt.pack("memory.xclbin", "memory", 1).kernels.len(), 14);
-    let outcome = xrt.lockstep(&format!("{BENCH} --json")).exits(1);
-    assert_eq!(outcome.stderr, "");
-    let report = outcome.json();
-    let modes = report["modes"].as_array().unwrap();
-    assert_eq!(modes.iter().filter(|mode| mode["verified"] == false).count(), 16);
-    assert_eq!((&report["form"], &report["emulation"]), (&"single".into(), &true.into()));
-
-    let foreign = repository("vectors/card/noop.xclbin");
-    xrt.lockstep(&format!("bench memory --xclbin '{foreign}'"))
-        .exits(2)
-        .complains("no kernel loads4;")
-        .complains("no kernel stores8_unroll32;");
-}
-
-#[test]
-fn the_benchmarks_kernels_stay_in_their_buffers() {
-    let command = "bench memory --set elements=77 --set iterations=1";
-    crate::support::Folder::default().oclgrind(command).exits(0);
 }

@@ -106,11 +106,11 @@ fn describe(pipeline: &Pipeline, binding: &Binding) -> (Passed, String) {
         }
         Binding::Constant(name) => {
             let width = pipeline.constant(name).map_or(32, |words| words.width());
-            let words = least_words(pipeline, binding);
-            (name.clone(), width, false, format!("constant {name}, {words} words"))
+            let words = amount(&Size::Fixed(least_words(pipeline, binding)), "word");
+            (name.clone(), width, false, format!("constant {name}, {words}"))
         }
         Binding::Counts(port) => {
-            (format!("counts of {port}"), 32, true, format!("set to the words written to {port}"))
+            (format!("counts of {port}"), 32, true, format!("gets how many words {port} has"))
         }
         Binding::Offsets(port) => {
             let remark = format!("where each event starts in {port}, then where the last ends");
@@ -119,8 +119,12 @@ fn describe(pipeline: &Pipeline, binding: &Binding) -> (Passed, String) {
         Binding::Scratch { name, bytes } => {
             (format!("scratch {name}"), 8, true, format!("scratch, {}", amount(bytes, "byte")))
         }
-        Binding::Length32(port) => return (Passed::Scalar(4), format!("the words in {port}")),
-        Binding::Length64(port) => return (Passed::Scalar(8), format!("the words in {port}")),
+        Binding::Length32(port) => {
+            return (Passed::Scalar(4), format!("how many words {port} has"));
+        }
+        Binding::Length64(port) => {
+            return (Passed::Scalar(8), format!("how many words {port} has"));
+        }
         Binding::Events => return (Passed::Scalar(4), "the number of events".to_owned()),
         Binding::U32(value) => return (Passed::Scalar(4), format!("set to {value}")),
         Binding::U64(value) => return (Passed::Scalar(8), format!("set to {value}")),
@@ -198,9 +202,9 @@ mod tests {
             "void check(
     const uint16_t *hits,     // input hits
     uint32_t *errors,         // output errors, at most 1 word for each in hits; 3 elements a word, lowest first
-    uint32_t *found,          // set to the words written to errors
+    uint32_t *found,          // gets how many words errors has
     hls::stream<word> &link,  // on chip; the host leaves it unset
-    uint64_t count            // the words in hits
+    uint64_t count            // how many words hits has
 );"
         );
     }

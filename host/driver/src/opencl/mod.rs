@@ -42,6 +42,11 @@ pub enum Error {
         /// What is wrong with the variable.
         problem: String,
     },
+    /// Xilinx's driver would abort the process at this value of `XCL_EMULATION_MODE`.
+    #[error(
+        "XCL_EMULATION_MODE is {0:?}: unset it for a card, or set it to hw_emu, sw_emu or noop"
+    )]
+    EmulationMode(String),
     /// A call or a command failed.
     #[error("OpenCL could not {action}: {} ({code})", ClError(*code))]
     Call {

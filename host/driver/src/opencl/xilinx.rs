@@ -1,5 +1,6 @@
 //! Xilinx's OpenCL driver aborts the process as soon as platforms are listed, even if another
-//! platform was wanted, unless it can find XRT. So that is checked before the first call.
+//! platform was wanted, unless it finds the part of XRT that the environment asks for. So that is
+//! checked before the first call.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -14,9 +15,12 @@ pub fn check_environment() -> Result<(), Error> {
     let Some(root) = variable("XILINX_XRT") else {
         return Err(Error::XilinxXrt { icd, problem: "is not set".to_owned() });
     };
-    let backend = match env::var("XCL_EMULATION_MODE").as_deref() {
-        Ok("noop") => "noop",
-        _ => "core",
+    let backend = match env::var_os("XCL_EMULATION_MODE") {
+        None => "core",
+        Some(mode) if mode == "noop" => "noop",
+        Some(mode) if mode == "hw_emu" => "hwemu",
+        Some(mode) if mode == "sw_emu" => "swemu",
+        Some(mode) => return Err(Error::EmulationMode(mode.display().to_string())),
     };
     let library = format!("lib/libxrt_{backend}.so.2");
     if Path::new(&root).join(&library).exists() {
