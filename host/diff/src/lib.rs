@@ -11,6 +11,7 @@ mod batch;
 mod compare;
 mod finding;
 mod grammar;
+mod masks;
 mod port;
 mod tally;
 mod words;

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
+use crate::masks::Masks;
+
 /// The bytes that a word takes in memory: 1, 2, 4 or 8, and above 64 bits a multiple of 4.
 #[inline]
 pub const fn bytes_per_word(width: u32) -> usize {
@@ -32,13 +34,13 @@ pub struct Words {
     /// Holds the words in place of `cells`, until they are changed.
     shared: Option<Arc<dyn SharedBytes>>,
     /// Masks in the words' own layout, ending with the last word that has an unknown bit.
-    unknown: Vec<u8>,
+    unknown: Masks,
 }
 
 impl Words {
     /// No words, of `width` bits each.
     pub const fn new(width: u32) -> Self {
-        Self { width, len: 0, cells: Vec::new(), shared: None, unknown: Vec::new() }
+        Self { width, len: 0, cells: Vec::new(), shared: None, unknown: Masks::new() }
     }
 
     /// A copy of `words`. `T` is as for [`Self::grow`].
@@ -76,7 +78,7 @@ impl Words {
     pub fn view(&self) -> WordSlice<'_> {
         let memory = self.shared.as_deref().map_or(self.cells.as_bytes(), AsRef::as_ref);
         let bytes = &memory[..self.len * bytes_per_word(self.width)];
-        WordSlice { width: self.width, bytes, unknown: &self.unknown }
+        WordSlice { width: self.width, bytes, unknown: self.unknown.as_slice() }
     }
 
     /// All the words' bytes.
@@ -141,8 +143,7 @@ impl Words {
     /// Appends words, and masks with a 1 for each of their bits that is unknown (X, Z or U).
     pub fn push_masked(&mut self, bytes: &[u8], unknown: &[u8]) {
         if unknown.iter().any(|&mask| mask != 0) {
-            self.unknown.resize(self.len * bytes_per_word(self.width), 0);
-            self.unknown.extend_from_slice(unknown);
+            self.unknown.put(self.len * bytes_per_word(self.width), unknown);
         }
         self.extend(bytes);
     }

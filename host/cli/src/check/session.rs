@@ -14,7 +14,6 @@ use lockstep_host::target::ExecTarget;
 use super::inputs::Inputs;
 use super::readers::Chain;
 use super::{TargetArgs, Workload};
-use crate::pipelines;
 use crate::report::{self, Report};
 
 /// More threads than this only fight over memory, unless the user asks for them.
@@ -128,8 +127,8 @@ impl Session {
             job.expected = Expected::Stored;
         }
 
-        let is_built_in = pipelines::built_in(&workload.pipeline.name).is_ok();
-        let opened = target.open(&job.selection, is_built_in, &job.patience, report)?;
+        let opened =
+            target.open(&job.selection, workload.has_our_kernels, &job.patience, report)?;
         job.target = Some(opened.target);
         job.jobs = opened.jobs.filter(|_| share.jobs.is_none()).unwrap_or(job.jobs);
         job.batch = opened.batch.filter(|_| share.batch.is_none()).unwrap_or(job.batch);

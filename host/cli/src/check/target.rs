@@ -90,7 +90,7 @@ impl TargetArgs {
     pub fn open(
         &self,
         selection: &Selection,
-        is_built_in: bool,
+        has_our_kernels: bool,
         patience: &Patience,
         report: &mut Report,
     ) -> Result<Opened> {
@@ -103,7 +103,7 @@ impl TargetArgs {
         } else if self.xclbin.is_empty() {
             let target = self.compile(&selection.pipeline, patience, report)?;
             report.target = target.name();
-            report.own_kernels = is_built_in && self.source.is_none();
+            report.own_kernels = has_our_kernels && self.source.is_none();
             Opened { target: Arc::new(target), jobs: None, batch: None }
         } else {
             self.program(&selection.pipeline, patience, report)?

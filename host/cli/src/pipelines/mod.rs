@@ -153,6 +153,11 @@ impl Recipe {
         }
     }
 
+    /// Whether its OpenCL C is Lockstep's, so that a match says nothing of the user's firmware.
+    pub fn has_our_kernels(&self) -> Result<bool> {
+        self.file().map_or(Ok(true), |path| Ok(!user::has_own_source(path)?))
+    }
+
     /// What `--set` can change.
     pub fn settings(&self) -> Result<&'static [Setting]> {
         match self {
