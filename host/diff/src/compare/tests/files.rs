@@ -1,6 +1,9 @@
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
+use proptest::collection::vec;
+use proptest::prelude::*;
+
 use super::*;
 use crate::files::{ReadOptions, read_pair};
 use crate::{FileComparison, Matching, Multiplexing, Order};
@@ -277,4 +280,23 @@ fn a_grammar_splits_events_and_a_broken_one_spoils_no_other() {
         (3, vec![("words outside any event", 3)])
     );
     assert_eq!(found(&matching, expected, "ab 1 ab 2 3 cd ab 5 cd"), "missing 0[2], value 2[1]");
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn two_links_match_just_when_their_packets_are_equal(
+        expected in vec(prop::sample::select(vec!['1', '2', '.']), 1..7),
+        edits in vec((any::<prop::sample::Index>(), 0..2_usize, prop::sample::select(vec!["", "1", "2", "."])), 0..3),
+    ) {
+        let expected: String = expected.into_iter().collect();
+        let mut actual = expected.clone() + "...";
+        for (at, lost, added) in edits {
+            let at = at.index(actual.len());
+            actual.replace_range(at..at + lost, added);
+        }
+        let packets = |frames: &str| frames.split('.').filter(|packet| !packet.is_empty()).collect::<Vec<_>>().join(".");
+        prop_assert_eq!(exact(&link(&expected), &link(&actual)).is_empty(), packets(&expected) == packets(&actual));
+    }
 }

@@ -1,3 +1,6 @@
+use proptest::collection::vec;
+use proptest::prelude::*;
+
 use super::*;
 use crate::{Allowance, BitTally, Kind, Order, Spread, Within, bytes_per_word};
 
@@ -195,4 +198,29 @@ fn swaps_and_offsets_are_counted() {
     assert_eq!(counts(|word| word.rotate_left(16)), ([0, 50, 0], None));
     assert_eq!(counts(u32::reverse_bits), ([0, 0, 50], None));
     assert_eq!(counts(|word| word.wrapping_sub(1 << 30)), ([0, 0, 0], Some(-1 << 30)));
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    /// The rule said again in plain arithmetic: x exact, y masked, z within 2, the top byte padding.
+    #[test]
+    fn a_word_passes_just_when_its_rule_says_so(
+        words in vec((any::<u32>(), 0..3_usize, 0..32_u32), 1..4),
+        order in prop::sample::select(vec![Order::Sequence, Order::Indexed, Order::Any]),
+    ) {
+        let mut port = Port { order, ..allowing(HIT, "y", Within::Anything) };
+        port.allowances.extend(allowing(HIT, "z", Within::Raw(2)).allowances);
+        let ports = [port];
+        let (mut expected, mut actual, mut passes) = (Batch::new(&ports), Batch::new(&ports), true);
+        for (word, change, bit) in words {
+            let [flipped, left_unknown, right_unknown] = [0, 1, 2].map(|kind| u32::from(change == kind) << bit);
+            expected.streams[0].words.push_masked(&word.to_le_bytes(), &left_unknown.to_le_bytes());
+            actual.streams[0].words.push_masked(&(word ^ flipped).to_le_bytes(), &right_unknown.to_le_bytes());
+            passes &= matches!((change, bit), (_, 8..16 | 24..) | (0, 16 | 17));
+        }
+        expected.end_event();
+        actual.end_event();
+        prop_assert_eq!(compare_batches(&ports, &expected, &actual).findings_total == 0, passes);
+    }
 }
