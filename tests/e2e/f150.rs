@@ -27,10 +27,14 @@ fn model_and_kernels_give_the_example_word_for_word() {
 
 #[test]
 fn the_built_in_geometry_has_its_published_hash_and_reads_back() {
-    let mut table = "det modhash modid lyr ring nrow ncol pu pv Cx Cy Cz Ux Uy Uz Vx Vy Vz\n".to_owned();
+    let mut table =
+        "det modhash modid lyr ring nrow ncol pu pv Cx Cy Cz Ux Uy Uz Vx Vy Vz\n".to_owned();
     let pixels = barrel::pixels().enumerate().map(|entry| ("pixel", entry));
-    for (det, (hash, it)) in pixels.chain(barrel::strips().enumerate().map(|entry| ("strip", entry))) {
-        let sizes = [it.modid, it.lyr, it.ring, it.nrow, it.ncol, it.pu, it.pv].map(|n| n.to_string());
+    for (det, (hash, it)) in
+        pixels.chain(barrel::strips().enumerate().map(|entry| ("strip", entry)))
+    {
+        let sizes =
+            [it.modid, it.lyr, it.ring, it.nrow, it.ncol, it.pu, it.pv].map(|n| n.to_string());
         let vectors = [it.centre, it.u, it.v].map(|[x, y, z]| format!("{x} {y} {z}"));
         writeln!(table, "{det} {hash} {} {}", sizes.join(" "), vectors.join(" ")).unwrap();
     }

@@ -4,8 +4,15 @@ use crate::card::Xrt;
 use crate::support::{BINARY, Folder, Outcome, repository};
 
 const KERNELS: [&str; 9] = [
-    "pixel_clustering_tool", "processHits", "l2g_strip_tool", "PixelEDMPrep", "StripEDMPrep",
-    "configurableLengthWideLoader", "dynamicLengthWideUnloader", "mem_read", "mem_write",
+    "pixel_clustering_tool",
+    "processHits",
+    "l2g_strip_tool",
+    "PixelEDMPrep",
+    "StripEDMPrep",
+    "configurableLengthWideLoader",
+    "dynamicLengthWideUnloader",
+    "mem_read",
+    "mem_write",
 ];
 
 /// Small buffers overflow now and then, and spare Oclgrind from filling large ones.
@@ -19,7 +26,8 @@ fn oclgrind_finds_no_overrun_in_the_tasks() {
 
 #[test]
 fn oclgrind_finds_no_race_in_the_work_groups() {
-    let command = format!("fuzz f150 --plan gpu --events 3 --set regions=34,34 --out failure {SMALL}");
+    let command =
+        format!("fuzz f150 --plan gpu --events 3 --set regions=34,34 --out failure {SMALL}");
     Folder::default().oclgrind(&command).exits(0);
 }
 
@@ -46,7 +54,12 @@ fn an_xclbin_without_the_kernels_is_refused_with_all_nine_names() {
 
 fn vhdl_example(folder: &Folder, bug: u8) -> Outcome {
     let mut make = folder.program("make");
-    make.args(["-C", &repository("examples/f150-vhdl"), &format!("LOCKSTEP={BINARY}"), &format!("BUG={bug}")]);
+    make.args([
+        "-C",
+        &repository("examples/f150-vhdl"),
+        &format!("LOCKSTEP={BINARY}"),
+        &format!("BUG={bug}"),
+    ]);
     Outcome::of(make.arg(format!("BUILD={}", folder.path("build").display())))
 }
 

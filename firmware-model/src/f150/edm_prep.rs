@@ -8,7 +8,7 @@ use super::outcome::room;
 use super::{Case, Outcome};
 
 /// Records are transposed this many at a time, so that they stay in the nearest cache.
-const BLOCK: usize = 256;
+const BLOCK: usize = 64;
 
 /// Writes the live cells of a container of at most `columns` clusters. Broken input gives none.
 pub fn edm_prep(

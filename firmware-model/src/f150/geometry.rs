@@ -1,5 +1,7 @@
 //! Flat sensors, and the step from a centroid on one to a position in the detector.
 
+use core::f64::consts::{FRAC_PI_2, PI};
+
 use lockstep_core::f150::Hit;
 use lockstep_core::f150::words::*;
 use lockstep_core::{Coverage, Field, Word};
@@ -109,11 +111,11 @@ impl<'a> Sensor<'a> {
     /// The local position in 2⁻¹³ mm of a centroid in 1/256 channel.
     #[inline(always)]
     pub fn local(self, [row, col]: [i64; 2], coverage: &mut Coverage) -> [i64; 2] {
-        let &Module { nrow, ncol, pu, pv, .. } = self.module;
-        [(row, nrow, pu), (col, ncol, pv)].map(|(centroid, channels, pitch)| {
+        let mut axis = |centroid: i64, channels: u32, pitch: u32| {
             let offset = ((centroid - 128 * i64::from(channels)) * i64::from(pitch)) >> 19;
             saturate(offset, self.detector.position_fields()[0], coverage)
-        })
+        };
+        [axis(row, self.module.nrow, self.module.pu), axis(col, self.module.ncol, self.module.pv)]
     }
 
     /// The global position in 2⁻¹⁶ mm.
@@ -137,7 +139,7 @@ impl<'a> Sensor<'a> {
         Hit {
             position: GlobalHit1(0)
                 .wrapping(GlobalHit1::LYR, self.module.lyr.into())
-                .saturating(GlobalHit1::RAD, (((x * x + y * y) as u64).isqrt() >> 8) as i64)
+                .saturating(GlobalHit1::RAD, radius(x, y))
                 .saturating(GlobalHit1::PHI, phi)
                 .saturating(GlobalHit1::Z, z / 512),
             origin: GlobalHit2(0)
@@ -175,11 +177,42 @@ pub(super) fn channel(module: ModuleHeader, first: i64, second: i64) -> u64 {
     (u64::from(module.modid()) << 32) + ((first as u64) << 16) + second as u64
 }
 
-/// atan2(y, x) in 1/8192 rad, by twenty CORDIC steps.
+/// ⌊√(x² + y²)⌋ >> 8. With the shift first, no root is close enough to an integer to round up to it.
+#[inline(always)]
+fn radius(x: i64, y: i64) -> i64 {
+    libm::sqrt(((x * x + y * y) >> 16) as f64) as i64
+}
+
+/// What [`cordic`] gives, found in a quicker way wherever that is sure to be the same.
 #[inline(always)]
 fn angle(x: i64, y: i64) -> i64 {
+    /// atan t / t in powers of t², to 10⁻⁷ for t up to 1 (Abramowitz and Stegun, 4.4.49).
+    const SERIES: [f64; 8] = [
+        -0.004_054_058,
+        0.021_861_228_8,
+        -0.055_909_886_1,
+        0.096_420_044_1,
+        -0.139_085_335_1,
+        0.199_465_359_9,
+        -0.333_298_560_5,
+        0.999_999_332_9,
+    ];
+    /// In counts. Twenty steps leave 0.016, and from 2 mm outwards their shifts lose at most 0.007.
+    const CORDIC_ERROR: f64 = 1.0 / 32.0;
+
+    let (near, far) = (x.abs().min(y.abs()), x.abs().max(y.abs()));
+    let tangent = near as f64 / far as f64;
+    let octant = tangent * SERIES.iter().fold(0.0, |sum, term| sum * (tangent * tangent) + term);
+    let quadrant = if y.abs() > x.abs() { FRAC_PI_2 - octant } else { octant };
+    let counts = 8192.0 * if x < 0 { PI - quadrant } else { quadrant };
+    let (low, high) = ((counts - CORDIC_ERROR) as i64, (counts + CORDIC_ERROR) as i64);
+    if low == high && far >= 2 << 16 { low * if y < 0 { -1 } else { 1 } } else { cordic(x, y) }
+}
+
+/// atan2(y, x) in 1/8192 rad, by twenty CORDIC steps.
+fn cordic(x: i64, y: i64) -> i64 {
     /// π, and then atan 2⁻ⁱ, in 2⁻²⁸ rad.
-    const PI: i64 = 843_314_857;
+    const HALF: i64 = 843_314_857;
     const TURNS: [i64; 20] = [
         210_828_714,
         124_459_457,
@@ -202,7 +235,8 @@ fn angle(x: i64, y: i64) -> i64 {
         1 << 10,
         1 << 9,
     ];
-    let (mut angle, facing) = if x >= 0 { (0, 256) } else { (if y >= 0 { PI } else { -PI }, -256) };
+    let (mut angle, facing) =
+        if x >= 0 { (0, 256) } else { (if y >= 0 { HALF } else { -HALF }, -256) };
     let (mut x, mut y) = (x * facing, y * facing);
     for (step, turn) in TURNS.into_iter().enumerate() {
         // The direction is a coin toss at every step, so it is a mask and not a branch.
@@ -221,10 +255,21 @@ mod tests {
     #[test]
     fn the_angle_is_within_one_count_of_atan2_all_round() {
         for step in -720..=720 {
-            let (sin, cos) = (f64::from(step) * core::f64::consts::PI / 720.0).sin_cos();
+            let (sin, cos) = (f64::from(step) * PI / 720.0).sin_cos();
             let (x, y) = ((cos * 2e6) as i64, (sin * 2e6) as i64);
             let exact = (y as f64).atan2(x as f64) * 8192.0;
             assert!((angle(x, y) as f64 - exact).abs() < 1.1, "{x}, {y}");
+        }
+    }
+
+    #[test]
+    fn the_quick_angle_and_radius_are_those_of_integer_arithmetic() {
+        let mut rng = crate::Draw::new(1, 0, crate::Style::Plain).rng();
+        for _ in 0..2_000_000 {
+            let bits = [rng.pick([0, 9, 18, 19, 23, 27]), rng.between(1, 27)];
+            let [x, y] = bits.map(|bits| i64::from(rng.below(1 << bits)) - (1 << bits) / 2);
+            assert_eq!([angle(x, y), angle(y, x)], [cordic(x, y), cordic(y, x)], "{x}, {y}");
+            assert_eq!(radius(x, y), (x * x + y * y).isqrt() >> 8, "{x}, {y}");
         }
     }
 

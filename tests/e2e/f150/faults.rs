@@ -51,7 +51,10 @@ fn planted() -> Folder {
         source = source.replace(statement, &format!("{statement} {code}"));
     }
     let silent = "void frame(__global ulong *out, Input in, Room room, ulong errors) {";
-    folder.write("faulty.cl", source.replace(silent, &format!("{silent} if (in.words[2] == 10) return;")));
+    folder.write(
+        "faulty.cl",
+        source.replace(silent, &format!("{silent} if (in.words[2] == 10) return;")),
+    );
     folder
 }
 
@@ -67,12 +70,21 @@ fn run(events: &[(u64, bool)], flags: &str) -> Value {
         folder.write(port, events.iter().map(event).collect::<String>());
     }
     let inputs = "pixel_rdo=pixel_rdo strip_rdo=strip_rdo";
-    folder.lockstep(&format!("run f150 {inputs} --source faulty.cl --jobs 1 --json {flags}")).json()
+    let report = folder
+        .lockstep(&format!("run f150 {inputs} --source faulty.cl --jobs 1 --json {flags}"))
+        .json();
+    assert_eq!(report["error"], Value::Null);
+    report
 }
 
 /// The distinct values of some keys among a report's findings.
 fn findings(report: &Value, keys: &[&str]) -> Vec<String> {
-    let line = |finding: &Value| keys.iter().map(|&key| finding[key].to_string().replace('"', "")).collect::<Vec<_>>().join(" ");
+    let line = |finding: &Value| {
+        keys.iter()
+            .map(|&key| finding[key].to_string().replace('"', ""))
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
     let mut lines: Vec<_> = report["findings"].as_array().unwrap().iter().map(line).collect();
     lines.dedup();
     lines
@@ -82,12 +94,17 @@ fn findings(report: &Value, keys: &[&str]) -> Vec<String> {
 fn a_fault_in_each_stage_is_blamed_on_that_stage() {
     let report = run(&[1, 2, 3, 4, 5, 6, 7, 0].map(|fault| (fault, true)), "");
     let expected = [
-        "0 pixel-clustering null", "0 slicing pixel-clustering", "0 inside-out pixel-clustering",
-        "1 strip-clustering null", "1 strip-l2g strip-clustering",
-        "2 strip-l2g null", "2 strip-edm-prep strip-l2g",
+        "0 pixel-clustering null",
+        "0 slicing pixel-clustering",
+        "0 inside-out pixel-clustering",
+        "1 strip-clustering null",
+        "1 strip-l2g strip-clustering",
+        "2 strip-l2g null",
+        "2 strip-edm-prep strip-l2g",
         "3 pixel-edm-prep null",
         "4 strip-edm-prep null",
-        "5 slicing null", "5 inside-out slicing",
+        "5 slicing null",
+        "5 inside-out slicing",
         "6 inside-out null",
     ];
     assert_eq!(findings(&report, &["event", "stage", "consequence_of"]), expected);
@@ -102,9 +119,12 @@ fn a_stage_alone_gets_the_models_inputs_and_not_the_faulty_ones() {
 #[test]
 fn a_finding_names_module_record_and_field_with_real_values() {
     let finding = &run(&[(3, true)], "")["findings"][0];
-    assert_eq!(finding["place"], "module 177, record 0");
+    assert_eq!(finding["record"], "module 122, record 0, EDM_STRIPCLUSTER_w7");
     let field = &finding["fields"][0];
-    assert_eq!((&field["name"], &field["difference"]), (&"globalposition_x".into(), &"0.015625".into()));
+    assert_eq!(
+        (&field["name"], &field["difference"]),
+        (&"globalposition_x".into(), &"0.015625".into())
+    );
 }
 
 #[test]
@@ -145,14 +165,21 @@ fn a_slow_strip_container_is_waited_for() {
 fn a_containers_count_is_the_kernels_own_and_is_checked() {
     let report = run(&[(16, false), (17, true)], "");
     let found = findings(&report, &["event", "port", "kind", "index"]);
-    assert_eq!([&found[0], found.last().unwrap()], ["0 strip_container value 0", "1 strip_container framing 0"]);
+    assert_eq!(
+        [&found[0], found.last().unwrap()],
+        ["0 strip_container value 0", "1 strip_container framing 0"]
+    );
 }
 
 #[test]
 fn a_missing_kernel_is_an_error_whichever_it_is() {
     let folder = Folder::default();
-    folder.write("one.cl", "__kernel void mem_read(__global ulong *a, __global ulong *b, uint n) {}");
-    folder.lockstep("run f150 --stage inside-out --source one.cl --events 1").exits(2).complains("mem_write");
+    folder
+        .write("one.cl", "__kernel void mem_read(__global ulong *a, __global ulong *b, uint n) {}");
+    folder
+        .lockstep("run f150 --stage inside-out --source one.cl --events 1")
+        .exits(2)
+        .complains("mem_write");
 }
 
 #[test]
@@ -161,5 +188,7 @@ fn a_shorter_reference_fails_though_every_word_of_it_agrees() {
     folder.write("short.txt", text(&tracks[..tracks.len() - 1]));
     let slices = example_path("slices.txt");
     folder.lockstep(&format!("run f150 slices={slices} --expect tracks=short.txt")).exits(1);
-    folder.lockstep(&format!("diff {} short.txt --layout f150:tracks", example_path("tracks.txt"))).exits(1);
+    folder
+        .lockstep(&format!("diff {} short.txt --layout f150:tracks", example_path("tracks.txt")))
+        .exits(1);
 }

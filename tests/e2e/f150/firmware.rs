@@ -14,11 +14,18 @@ const RELAXED: &str = "--set compare=firmware";
 fn check(port: &str, words: &[u64], settings: &str) -> Outcome {
     let folder = Folder::default();
     let digits = if port.ends_with("container") { 8 } else { 16 };
-    folder.write(&format!("{port}.hex"), words.iter().map(|word| format!("{word:0digits$x}\n")).collect::<String>());
+    folder.write(
+        &format!("{port}.hex"),
+        words.iter().map(|word| format!("{word:0digits$x}\n")).collect::<String>(),
+    );
     folder.write(&format!("{port}.len"), format!("{:08x}\n", words.len()));
-    let inputs = ["pixel_rdo", "strip_rdo"].map(|port| format!("{port}={}", example_path(&format!("{port}.txt"))));
+    let inputs = ["pixel_rdo", "strip_rdo"]
+        .map(|port| format!("{port}={}", example_path(&format!("{port}.txt"))));
     let command = format!("cp {port}.hex {port}.len {{out}} # {{in}}");
-    folder.lockstep(&format!("run f150 {} --ports {port} --exec '{command}' {settings}", inputs.join(" ")))
+    folder.lockstep(&format!(
+        "run f150 {} --ports {port} --exec '{command}' {settings}",
+        inputs.join(" ")
+    ))
 }
 
 /// The example's event with everything in it backwards, and its end marks in their new places.
@@ -36,7 +43,11 @@ fn reversed(port: &str, grammar: Grammar) -> Vec<u64> {
             _ => writer.begin_module(group.module()),
         }
         if grammar == Grammar::StripClusters {
-            halves(group.payload).collect::<Vec<_>>().into_iter().rev().for_each(|half| writer.half(half));
+            halves(group.payload)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .rev()
+                .for_each(|half| writer.half(half));
         } else {
             group.hits().collect::<Vec<_>>().into_iter().rev().for_each(|hit| writer.hit(hit));
         }
@@ -73,7 +84,11 @@ fn any_order_passes_only_when_asked_for_and_hides_no_wrong_bit() {
         check(port, &words, RELAXED).exits(0).says("any order").says("out of order");
         let wrong = changed(words, index, |word| word ^ 1 << bit);
         let report = check(port, &wrong, &format!("{RELAXED} --json")).exits(1).json();
-        assert_eq!((&report["findings_total"], &report["findings"][0]["kind"]), (&1.into(), &"value".into()), "{port}");
+        assert_eq!(
+            (&report["findings_total"], &report["findings"][0]["kind"]),
+            (&1.into(), &"value".into()),
+            "{port}"
+        );
     }
 }
 
@@ -89,8 +104,12 @@ fn a_lost_or_doubled_record_is_still_found() {
 fn end_marks_and_the_word_count_are_checked_as_sent() {
     let early = changed(example("strip_edm"), 11, |word| word | 1 << StripEdm9::LASTWORD.lsb);
     check("strip_edm", &early, RELAXED).exits(1).says("lastword");
-    check("slices", &changed(example("slices"), 56, |word| word & !4), RELAXED).exits(1).says("lastofslice");
-    check("tracks", &changed(example("tracks"), 53, |word| word + (1 << 32)), RELAXED).exits(1).says("word_count");
+    check("slices", &changed(example("slices"), 56, |word| word & !4), RELAXED)
+        .exits(1)
+        .says("lastofslice");
+    check("tracks", &changed(example("tracks"), 53, |word| word + (1 << 32)), RELAXED)
+        .exits(1)
+        .says("word_count");
 }
 
 #[test]
@@ -121,12 +140,16 @@ fn a_tolerance_covers_positions_up_to_its_length() {
         })
     };
     // At a radius of 37 mm, a count of phi is 0.0045 mm.
-    check("pixel_hits", &shifted(-16, 26), "--set tolerance=0.125").exits(0).says("within 0.125 mm");
+    check("pixel_hits", &shifted(-16, 26), "--set tolerance=0.125")
+        .exits(0)
+        .says("within 0.125 mm");
     check("pixel_hits", &shifted(-17, 0), "--set tolerance=0.125").exits(1);
     check("pixel_hits", &shifted(0, 30), "--set tolerance=0.125").exits(1);
 
     let global_x = 16 + 15 * 22;
-    let cells = changed(example("pixel_container"), global_x, |bits| (f32::from_bits(bits as u32) + 0.1).to_bits().into());
+    let cells = changed(example("pixel_container"), global_x, |bits| {
+        (f32::from_bits(bits as u32) + 0.1).to_bits().into()
+    });
     check("pixel_container", &cells, "--set tolerance=0.125").exits(0);
     check("pixel_container", &cells, "--set tolerance=0.05").exits(1).says("globalposition_x");
 }
@@ -143,7 +166,16 @@ fn tracks_match_by_shared_hits_whatever_their_parameters() {
 #[test]
 fn unknown_bits_are_never_relaxed_into_agreement() {
     let folder = Folder::default();
-    folder.write("tracks.hex", text(&example("tracks")).replacen("0000000000000000", "xxxxxxxx00000000", 1));
-    let command = format!("run f150 slices={} --exec 'cp tracks.hex {{out}} # {{in}}'", example_path("slices.txt"));
-    assert_eq!(folder.lockstep(&format!("{command} {RELAXED} --json")).exits(1).json()["findings"][0]["kind"], "unknown");
+    folder.write(
+        "tracks.hex",
+        text(&example("tracks")).replacen("0000000000000000", "xxxxxxxx00000000", 1),
+    );
+    let command = format!(
+        "run f150 slices={} --exec 'cp tracks.hex {{out}} # {{in}}'",
+        example_path("slices.txt")
+    );
+    assert_eq!(
+        folder.lockstep(&format!("{command} {RELAXED} --json")).exits(1).json()["findings"][0]["kind"],
+        "unknown"
+    );
 }

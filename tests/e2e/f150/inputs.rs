@@ -26,10 +26,14 @@ fn text_and_binary_files_split_into_events_by_their_grammar() {
     let (folder, rdos) = (Folder::default(), example("pixel_rdo"));
     // A whole-buffer dump: padding, then the end of a longer event.
     let words = [&rdos, &[0, 0, 0][..], &EMPTY, &rdos, &rdos[20..]].concat();
-    let bytes = |order: fn(u64) -> [u8; 8]| words.iter().copied().flat_map(order).collect::<Vec<_>>();
+    let bytes =
+        |order: fn(u64) -> [u8; 8]| words.iter().copied().flat_map(order).collect::<Vec<_>>();
     for contents in [text(&words).into_bytes(), bytes(u64::to_be_bytes), bytes(u64::to_le_bytes)] {
         model(&folder, "pixel_rdo", contents, "").exits(0);
-        assert_eq!(output(&folder, "tracks"), [&example("tracks"), &EMPTY[..], &example("tracks")].concat());
+        assert_eq!(
+            output(&folder, "tracks"),
+            [&example("tracks"), &EMPTY[..], &example("tracks")].concat()
+        );
     }
 }
 
@@ -55,9 +59,16 @@ fn broken_framing_warns_and_the_rest_of_the_file_is_one_event() {
     let (folder, rdos) = (Folder::default(), example("pixel_rdo"));
     let mut words = rdos.repeat(3);
     words[rdos.len() + 6] = 0x56 << 56;
-    model(&folder, "pixel_rdo", text(&words), "").exits(0).complains("input:62").complains("word 6").complains("0x56");
+    model(&folder, "pixel_rdo", text(&words), "")
+        .exits(0)
+        .complains("input:62")
+        .complains("word 6")
+        .complains("0x56");
     assert_eq!(output(&folder, "tracks"), [&example("tracks"), &with_flags(4)[..]].concat());
-    assert_eq!(folder.lockstep("run f150 pixel_rdo=input --json").exits(0).json()["events_matching"], 2);
+    assert_eq!(
+        folder.lockstep("run f150 pixel_rdo=input --json").exits(0).json()["events_matching"],
+        2
+    );
 }
 
 #[test]
@@ -71,9 +82,14 @@ fn a_wrong_word_count_only_warns() {
 #[test]
 fn damaged_files_are_refused_with_their_place() {
     let (folder, rdos) = (Folder::default(), example("pixel_rdo"));
-    model(&folder, "pixel_rdo", text(&rdos).replacen("0896bb", "08g6bb", 1), "").exits(2).complains("input:5");
+    model(&folder, "pixel_rdo", text(&rdos).replacen("0896bb", "08g6bb", 1), "")
+        .exits(2)
+        .complains("input:5");
     let mut bytes: Vec<_> = rdos.iter().flat_map(|word| word.to_be_bytes()).collect();
-    model(&folder, "pixel_rdo", &bytes[..bytes.len() - 3], "").exits(2).complains("input").complains("60 words");
+    model(&folder, "pixel_rdo", &bytes[..bytes.len() - 3], "")
+        .exits(2)
+        .complains("input")
+        .complains("60 words");
     bytes[7] = 0xab;
     model(&folder, "pixel_rdo", &bytes, "").exits(2).complains("--byte-order");
     model(&folder, "pixel_rdo", &bytes, "--byte-order big").exits(0);
@@ -83,11 +99,17 @@ fn damaged_files_are_refused_with_their_place() {
 #[test]
 fn nothing_beyond_a_capacity_is_cut_silently() {
     let (folder, rdos) = (Folder::default(), text(&example("pixel_rdo")));
-    model(&folder, "pixel_rdo", &rdos, "--set capacity.pixel_rdo=60").exits(2).complains("61 words");
-    model(&folder, "pixel_rdo", &rdos, "--set capacity.pixel_rdo=61 --set capacity.slices=60").exits(0);
+    model(&folder, "pixel_rdo", &rdos, "--set capacity.pixel_rdo=60")
+        .exits(2)
+        .complains("61 words");
+    model(&folder, "pixel_rdo", &rdos, "--set capacity.pixel_rdo=61 --set capacity.slices=60")
+        .exits(0);
     assert_eq!([output(&folder, "slices"), output(&folder, "tracks")], [with_flags(1); 2]);
     folder.lockstep("run f150 set").exits(0).says("Overflowed: slices");
-    folder.lockstep("run f150 set --set capacity.pixel_container=20").exits(0).says("2 pixel clusters beyond");
+    folder
+        .lockstep("run f150 set --set capacity.pixel_container=20")
+        .exits(0)
+        .says("2 pixel clusters beyond");
     folder.lockstep("run f150 --set capacity.strip_rdo=9").exits(2).complains("capacity.strip_rdo");
 }
 
@@ -98,8 +120,10 @@ fn with_geometry(folder: &Folder, table: impl AsRef<[u8]>) -> Outcome {
 
 #[test]
 fn a_geometry_table_reads_as_editors_save_it() {
-    let (folder, table) = (Folder::default(), fs::read_to_string(example_path("geometry.tsv")).unwrap());
-    let backwards = table.lines().map(|row| row.rsplit('\t').collect::<Vec<_>>().join("\t") + "\tnote\n");
+    let (folder, table) =
+        (Folder::default(), fs::read_to_string(example_path("geometry.tsv")).unwrap());
+    let backwards =
+        table.lines().map(|row| row.rsplit('\t').collect::<Vec<_>>().join("\t") + "\tnote\n");
     for variant in [
         format!("\u{feff}{}\r\n\r\n", table.replace('\n', "\r\n")),
         format!("# Survey of \"last year\n{}", table.trim_end().replace('\t', " \t")),
@@ -112,7 +136,8 @@ fn a_geometry_table_reads_as_editors_save_it() {
 
 #[test]
 fn a_bad_geometry_row_is_refused_with_its_line_and_cause() {
-    let (folder, table) = (Folder::default(), fs::read_to_string(example_path("geometry.tsv")).unwrap());
+    let (folder, table) =
+        (Folder::default(), fs::read_to_string(example_path("geometry.tsv")).unwrap());
     for (from, to, message) in [
         ("\tpv\t", "\tpw\t", ":1: there is no column pv"),
         ("\t768\t", "\t2049\t", ":2: nrow is 2049"),
@@ -124,7 +149,9 @@ fn a_bad_geometry_row_is_refused_with_its_line_and_cause() {
         ("pixel\t60\t", "strip\t60\t", ":3: ncol is 800"),
         ("pixel\t60\t", "timing\t60\t", ":3: det is \"timing\""),
     ] {
-        with_geometry(&folder, table.replacen(from, to, 1)).exits(2).complains(&format!("geometry.tsv{message}"));
+        with_geometry(&folder, table.replacen(from, to, 1))
+            .exits(2)
+            .complains(&format!("geometry.tsv{message}"));
     }
     with_geometry(&folder, table.lines().next().unwrap()).exits(2).complains("no module");
 }
@@ -145,6 +172,9 @@ fn a_bad_setting_is_refused_by_name() {
         ("tolerance=-1", "length in mm"),
         ("tolerance=1 --set compare=exact", "compare=exact"),
     ] {
-        folder.lockstep(&format!("model f150 --out set --set {setting}")).exits(2).complains(message);
+        folder
+            .lockstep(&format!("model f150 --out set --set {setting}"))
+            .exits(2)
+            .complains(message);
     }
 }

@@ -5,7 +5,8 @@ use std::fs;
 use crate::support::repository;
 
 pub const FOOTER: u64 = 0xcd << 56;
-pub const EMPTY: [u64; 6] = [0xab00_0000_0001_0000, 0x0003_b150_0000_0000, 0, FOOTER, 0, 0x5_02ad_bac5];
+pub const EMPTY: [u64; 6] =
+    [0xab00_0000_0001_0000, 0x0003_b150_0000_0000, 0, FOOTER, 0, 0x5_02ad_bac5];
 
 pub fn example_path(file: &str) -> String {
     repository(&format!("vectors/f150/example/{file}"))

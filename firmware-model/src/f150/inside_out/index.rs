@@ -48,11 +48,24 @@ impl<'a> Layer<'a> {
     /// Every point within `window` of the line in z, and a few more, in no order.
     #[inline(always)]
     pub fn near(&self, line: &Line, window: i64) -> &'a [Point] {
-        let [first, second] = self.radii.map(|r| line.z_at(r) - self.lowest_z);
+        let (first, second) = (line.z_at(self.radii[0]), line.z_at(self.radii[1]));
+        self.between(first.min(second) - window, first.max(second) + window)
+    }
+
+    /// Every point to which the line from `inner` may have a slope in this range, and a few more.
+    pub fn ahead(&self, inner: Point, [low, high]: [i64; 2]) -> &'a [Point] {
+        let z = |slope: i64| {
+            self.radii.map(|r| i64::from(inner.z) + ((i64::from(r - inner.r) * slope) >> 17))
+        };
+        let (under, over) = (z(low - 1), z(high + 1));
+        self.between(under[0].min(under[1]), over[0].max(over[1]))
+    }
+
+    #[inline(always)]
+    fn between(&self, low: i64, high: i64) -> &'a [Point] {
         let start =
             |bin: i64| self.starts[bin.clamp(0, self.starts.len() as i64 - 1) as usize] as usize;
-        let low = (first.min(second) - window) >> self.bin_bits;
-        let high = (first.max(second) + window) >> self.bin_bits;
-        &self.binned[start(low)..start(high + 1)]
+        let bin = |z: i64| (z - self.lowest_z) >> self.bin_bits;
+        self.binned.get(start(bin(low))..start(bin(high) + 1)).unwrap_or_default()
     }
 }

@@ -53,9 +53,9 @@ pub fn inside_out(
             continue;
         }
         let modules = groups.clone().take_while(|group| group.record == Record::ModuleHeader);
-        let (layers, middles) = index(slice, modules, scratch);
-        let mut search = Search { slice, cuts, layers, middles, coverage: Coverage::NONE };
-        search.run(|track| {
+        let (layers, seeds) = index(slice, modules, scratch);
+        let mut search = Search { slice, cuts, layers, coverage: Coverage::NONE };
+        search.run(seeds, |track| {
             note(track, slice, cuts, &mut notes.coverage);
             write(track, slice, header, input, &mut writer);
             !writer.overflowed()

@@ -34,8 +34,6 @@ pub struct Search<'a> {
     pub slice: &'a Slice,
     pub cuts: &'a Cuts,
     pub layers: [Layer<'a>; LAYERS],
-    /// Room for the middle hits of one pair.
-    pub middles: &'a mut [Point],
     pub coverage: Coverage,
 }
 
@@ -48,18 +46,25 @@ impl Slice {
 }
 
 impl Search<'_> {
-    /// Gives each track to `found`, until that answers `false`.
-    pub fn run(&mut self, mut found: impl FnMut(&Track) -> bool) {
+    /// Gives each track to `found`, until that answers `false`. `seeds` is room for every hit.
+    pub fn run(&mut self, seeds: &mut [Point], mut found: impl FnMut(&Track) -> bool) {
         for pass in &PASSES {
-            let [inners, _, outers] = pass.seed.map(|layer| self.layers[layer].points);
-            for &inner in inners {
-                for &outer in outers {
-                    let Some(line) = self.line(inner, outer) else { continue };
-                    for middle in 0..self.gather_middles(pass, &line, inner, outer) {
-                        let track = self.complete(pass, line, [inner, self.middles[middle], outer]);
-                        if track.is_some_and(|track| !found(&track)) {
-                            return;
-                        }
+            let (outers, middles) = seeds.split_at_mut(self.layers[pass.seed[2]].points.len());
+            for &inner in self.layers[pass.seed[0]].points {
+                // Few pairs make a seed, so the index is searched first and order is restored afterwards.
+                let ahead = self.layers[pass.seed[2]].ahead(inner, self.slice.slopes(self.cuts));
+                let seeding = ahead
+                    .iter()
+                    .copied()
+                    .filter(|&outer| self.middles(pass, inner, outer).next().is_some());
+                for &outer in in_stream_order(seeding, outers) {
+                    let middles = in_stream_order(self.middles(pass, inner, outer), middles);
+                    self.coverage.reach_if(middles.len() > 1, Case::TrackSharedSeed);
+                    let mut tracks = middles
+                        .iter()
+                        .filter_map(|&middle| self.complete(pass, [inner, middle, outer]));
+                    if !tracks.all(|track| found(&track)) {
+                        return;
                     }
                 }
             }
@@ -67,52 +72,37 @@ impl Search<'_> {
     }
 
     #[inline(always)]
-    fn line(&self, inner: Point, outer: Point) -> Option<Line> {
-        let (run, rise) = (i64::from(outer.r - inner.r), i64::from(outer.z - inner.z) << 17);
-        let [low, high] = self.slice.slopes(self.cuts);
-        // Most pairs are ruled out here, without a division.
-        if (rise <= (low - 1) * run)
-            | (rise >= (high + 1) * run)
-            | (run < 2 * self.cuts.get(Cut::Gap))
-        {
-            return None;
-        }
-        let line = Line::through(inner, outer);
-        ((low..=high).contains(&line.slope) && self.passes(line.z_at(0), Cut::Z0)).then_some(line)
-    }
-
-    #[inline(always)]
     fn passes(&self, value: i64, cut: Cut) -> bool {
         value.abs() <= self.cuts.get(cut)
     }
 
-    /// Leaves in `middles`, in stream order, the hits that make a seed with this pair.
+    /// The hits that make a seed with this pair, in no order.
     #[inline(always)]
-    fn gather_middles(&mut self, pass: &Pass, line: &Line, inner: Point, outer: Point) -> usize {
-        let mut count = 0;
-        for &middle in self.layers[pass.seed[1]].near(line, self.cuts.get(Cut::ZWindow)) {
-            let gap = (middle.r - inner.r).min(outer.r - middle.r);
-            if i64::from(gap) < self.cuts.get(Cut::Gap) {
-                continue;
-            }
-            let parabola = Parabola::through(inner, middle, outer);
-            if self.passes(parabola.curvature, Cut::Curvature)
-                && self.passes(parabola.u_at(0), Cut::D0)
-                    & self.passes(parabola.direction(), Cut::Phi)
-                    & self.passes(line.residual(middle), Cut::ZWindow)
-            {
-                self.middles[count] = middle;
-                count += 1;
-            }
-        }
-        if count > 1 {
-            self.coverage.reach(Case::TrackSharedSeed);
-            self.middles[..count].sort_unstable_by_key(|middle| middle.word);
-        }
-        count
+    fn middles(&self, pass: &Pass, inner: Point, outer: Point) -> impl Iterator<Item = Point> {
+        let ([low, high], gap) = (self.slice.slopes(self.cuts), self.cuts.get(Cut::Gap));
+        let line = (i64::from(outer.r - inner.r) >= 2 * gap).then(|| Line::through(inner, outer));
+        let line = line
+            .filter(|line| (low..=high).contains(&line.slope) & self.passes(line.z_at(0), Cut::Z0));
+        let near = line.map_or(&[][..], |line| {
+            self.layers[pass.seed[1]].near(&line, self.cuts.get(Cut::ZWindow))
+        });
+        near.iter().copied().filter(move |&middle| {
+            Parabola::may_be_within(self.cuts.get(Cut::Curvature), inner, middle, outer)
+                && i64::from((middle.r - inner.r).min(outer.r - middle.r)) >= gap
+                && line.is_some_and(|line| self.fits(&line, [inner, middle, outer]))
+        })
     }
 
-    fn complete(&mut self, pass: &Pass, line: Line, seed: [Point; 3]) -> Option<Track> {
+    fn fits(&self, line: &Line, [inner, middle, outer]: [Point; 3]) -> bool {
+        let parabola = Parabola::through(inner, middle, outer);
+        self.passes(parabola.curvature, Cut::Curvature)
+            && self.passes(parabola.u_at(0), Cut::D0)
+                & self.passes(parabola.direction(), Cut::Phi)
+                & self.passes(line.residual(middle), Cut::ZWindow)
+    }
+
+    fn complete(&mut self, pass: &Pass, seed: [Point; 3]) -> Option<Track> {
+        let line = Line::through(seed[0], seed[2]);
         let parabola = Parabola::through(seed[0], seed[1], seed[2]);
         let attached = pass.others.map(|layer| self.nearest(layer, &line, &parabola));
         if !(pass.keeps)(attached.map(|hit| hit.is_some())) {
@@ -152,4 +142,15 @@ impl Search<'_> {
         }
         best.map(|(_, point)| point)
     }
+}
+
+#[inline(always)]
+fn in_stream_order(points: impl Iterator<Item = Point>, room: &mut [Point]) -> &[Point] {
+    let mut count = 0;
+    for point in points {
+        room[count] = point;
+        count += 1;
+    }
+    room[..count].sort_unstable_by_key(|point| point.word);
+    &room[..count]
 }
