@@ -77,7 +77,7 @@ impl Slice {
         let inside = over_low >= -margin && over_high <= margin;
         coverage.reach_if(inside && turn == cuts.get(Cut::SlicePhi), Case::SlicePhiLimit);
         // Not exactly: by default this edge is where two modules meet, and no centroid lies there.
-        coverage.reach_if(inside && over_low + margin < 4, Case::SliceLowZLimit);
+        coverage.reach_if(inside && over_low + margin < 7, Case::SliceLowZLimit);
         coverage.reach_if(inside && over_high == margin, Case::SliceHighZLimit);
         inside
     }

@@ -132,7 +132,7 @@ impl Generator<'_> {
         match quantity {
             Quantity::HitPhi => side * limit(Cut::SlicePhi),
             // Where no centroid lies on the limit, the nearest may be outside it.
-            Quantity::HitOverLowEdge => rng.pick([0, 3]) - limit(Cut::SliceZ),
+            Quantity::HitOverLowEdge => rng.pick([0, 5]) - limit(Cut::SliceZ),
             Quantity::HitOverHighEdge => limit(Cut::SliceZ),
             Quantity::Slope => slice.slopes(&self.cuts)[usize::from(side > 0)] + side * past,
             Quantity::Z0 => side * limit(Cut::Z0),
