@@ -27,7 +27,7 @@ void set_real(Column column, uint row, int raw, float unit) {
 // Writes the cells before the rows, and gives the number of columns.
 uint open_container(__global uint *cells, Input in, uint record_words, uint stride) {
     uint count = in.sound ? min((in.footer - HEADER_WORDS) / record_words, stride) : 0;
-    for (uint cell = LANE; cell < CONTAINER_HEADER; cell += LANES) cells[cell] = cell == 0 ? count : 0;
+    for (uint cell = get_global_id(0); cell < CONTAINER_HEADER; cell += GROUPS * LANES) cells[cell] = cell == 0 ? count : 0;
     return count;
 }
 
@@ -35,7 +35,7 @@ __kernel void PixelEDMPrep(__global const ulong *edm, __global uint *container, 
     __local Team team;
     Input in = open_records(&team, edm, length, FLAG_PIXEL_EDM, PIXEL_EDM_WORDS);
     uint count = open_container(container, in, PIXEL_EDM_WORDS, stride);
-    for (uint i = LANE; i < count; i += LANES) {
+    for (uint i = get_global_id(0); i < count; i += GROUPS * LANES) {
         __global const ulong *record = edm + HEADER_WORDS + PIXEL_EDM_WORDS * i;
         Column column = {container, stride, i};
         set_integer(column, 0, get(record[0], 24, 32));
@@ -59,7 +59,7 @@ __kernel void StripEDMPrep(__global const ulong *edm, __global uint *container, 
     __local Team team;
     Input in = open_records(&team, edm, length, FLAG_STRIP_EDM, STRIP_EDM_WORDS);
     uint count = open_container(container, in, STRIP_EDM_WORDS, stride);
-    for (uint i = LANE; i < count; i += LANES) {
+    for (uint i = get_global_id(0); i < count; i += GROUPS * LANES) {
         __global const ulong *record = edm + HEADER_WORDS + STRIP_EDM_WORDS * i;
         Column column = {container, stride, i};
         set_integer(column, 0, get(record[0], 24, 32));

@@ -85,9 +85,14 @@ ulong module_words(ulong hits) { return hits == 0 ? 0 : 1 + 2 * hits; }
 
 // Puts the header before a module's hits and `last` on the final one. With no hits there is no module.
 void close_module(__global ulong *out, Room *room, ulong header, ulong hits) {
-    if (room->fits && hits != 0) {
+    if (room->writes && hits != 0) {
         out[room->at] = header;
         out[room->at + 2 * hits - 1] |= LAST;
     }
     room->at += module_words(hits);
 }
+
+// What counting found in a module, kept at the index of its header.
+typedef struct {
+    uint clusters, dropped;
+} Census;

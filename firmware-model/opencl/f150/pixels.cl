@@ -110,47 +110,63 @@ void write_pixel_record(__global ulong *record, ulong header, __global const Mod
     record[9] = put_signed(centre->place.z, 35, 29) | put(cluster->tot, 26, 9) | put(final, 25, 1) | put(index, 0, 25);
 }
 
+// Writes the hits and records of the module whose pixels these are.
+void write_clusters(ulong header, __global const ulong *pixels, __global const Link *links, uint clusters,
+                    __global const Module *module, __global ulong *hits, Room for_hits, __global ulong *edm,
+                    Room for_edm) {
+    for (uint i = 0, found = 0; found < clusters; i++) {
+        if (links[i].parent != i) continue;
+        Cluster cluster = gather_cluster(header, pixels, links, i);
+        Centre centre = locate_cluster(&cluster, module);
+        if (for_hits.writes) write_hit(hits + for_hits.at + 1 + 2 * found, module, modhash(header), centre.place);
+        if (for_edm.writes) {
+            write_pixel_record(edm + for_edm.at, header, module, &cluster, &centre,
+                               (for_edm.at - HEADER_WORDS) / PIXEL_EDM_WORDS,
+                               for_edm.at + PIXEL_EDM_WORDS == for_edm.end);
+        }
+        for_edm.at += PIXEL_EDM_WORDS;
+        found++;
+    }
+}
+
 __kernel void pixel_clustering_tool(__global const ulong *rdos, __global ulong *hits, __global ulong *edm, uint length,
                                     __global const Module *geometry, uint modules, uint hits_capacity,
-                                    uint edm_capacity, __global Link *links) {
+                                    uint edm_capacity, __global Census *census, __global Link *links, uint steps) {
     __local Team team;
     Input in = open_modules(&team, rdos, length, PIXELS);
+    for (uint at = in.first, number = 0, end; at < in.stop && steps & STEP_COUNT; at = end, number++) {
+        end = module_end(rdos, at, PIXELS);
+        if (!is_turn(number)) continue;
+        uint hash = modhash(rdos[at]);
+        bool known = in_table(geometry, modules, hash), dropped = !known;
+        census[at].clusters = known ? link_pixels(rdos + at + 1, links + at + 1, end - at - 1, geometry + hash, &dropped) : 0;
+        census[at].dropped = dropped;
+    }
+    if (!(steps & STEP_WRITE)) in = broken(in);
+
     ulong hit_words = 0, edm_words = 0;
     bool dropped = false;
-    for (uint at = in.first, end; at < in.stop; at = end) {
-        end = module_end(rdos, at, PIXELS);
-        if (!in_table(geometry, modules, modhash(rdos[at]))) {
-            dropped = true;
-            continue;
-        }
-        ulong clusters = link_pixels(rdos + at + 1, links + at + 1, end - at - 1, geometry + modhash(rdos[at]), &dropped);
-        hit_words += module_words(clusters);
-        edm_words += PIXEL_EDM_WORDS * clusters;
+    for (uint at = in.first; at < in.stop; at = module_end(rdos, at, PIXELS)) {
+        hit_words += module_words(census[at].clusters);
+        edm_words += PIXEL_EDM_WORDS * census[at].clusters;
+        dropped |= census[at].dropped;
     }
     Room for_hits = reserve(&team, HEADER_WORDS, hit_words, hits_capacity);
     Room for_edm = reserve(&team, HEADER_WORDS, edm_words, edm_capacity);
     ulong errors = dropped_by_any(&team, dropped);
 
-    for (uint at = in.first, end; at < in.stop; at = end) {
-        end = module_end(rdos, at, PIXELS);
-        ulong header = rdos[at], found = 0;
-        if (!in_table(geometry, modules, modhash(header))) continue;
-        __global const Module *module = geometry + modhash(header);
-        for (uint i = 0; i < end - at - 1; i++) {
-            if (links[at + 1 + i].parent != i) continue;
-            Cluster cluster = gather_cluster(header, rdos + at + 1, links + at + 1, i);
-            Centre centre = locate_cluster(&cluster, module);
-            if (for_hits.fits) write_hit(hits + for_hits.at + 1 + 2 * found, module, modhash(header), centre.place);
-            if (for_edm.fits) {
-                write_pixel_record(edm + for_edm.at, header, module, &cluster, &centre,
-                                   (for_edm.at - HEADER_WORDS) / PIXEL_EDM_WORDS,
-                                   for_edm.at + PIXEL_EDM_WORDS == for_edm.end);
-            }
-            for_edm.at += PIXEL_EDM_WORDS;
-            found++;
+    for (uint at = in.first, number = 0; at < in.stop; at = module_end(rdos, at, PIXELS), number++) {
+        uint clusters = census[at].clusters;
+        take_turn(&for_hits, number);
+        take_turn(&for_edm, number);
+        if (is_turn(number) && clusters != 0) {
+            write_clusters(rdos[at], rdos + at + 1, links + at + 1, clusters, geometry + modhash(rdos[at]), hits,
+                           for_hits, edm, for_edm);
         }
-        close_module(hits, &for_hits, header, found);
+        close_module(hits, &for_hits, rdos[at], clusters);
+        for_edm.at += PIXEL_EDM_WORDS * clusters;
     }
+    if (!(steps & STEP_WRITE)) return;
     frame(hits, in, for_hits, errors);
     frame(edm, in, for_edm, errors);
 }

@@ -36,26 +36,26 @@ void select_hits(Input in, Slice slice, Cuts cuts, __global ulong *out, Room *ro
         uint found = 0;
         for (uint hit = at + 1; hit < end; hit += 2) {
             if (!in_slice(in.words[hit], slice, cuts)) continue;
-            if (room->fits) copy_hit(out + room->at + 1 + 2 * found, in.words + hit);
+            if (room->writes) copy_hit(out + room->at + 1 + 2 * found, in.words + hit);
             found++;
         }
         close_module(out, room, in.words[at], found);
-        if (room->fits && found != 0 && room->at == room->end) out[room->at - 2] |= LAST_OF_SLICE;
+        if (room->writes && found != 0 && room->at == room->end) out[room->at - 2] |= LAST_OF_SLICE;
     }
 }
 
 __kernel void configurableLengthWideLoader(__global const ulong *hits, __global ulong *stream, ulong length) {
-    for (ulong at = LANE; at < length; at += LANES) stream[at] = hits[at];
+    for (ulong at = get_global_id(0); at < length; at += get_global_size(0)) stream[at] = hits[at];
 }
 
 __kernel void dynamicLengthWideUnloader(__global const ulong *stream, __global ulong *out, uint length,
                                         __global const Slice *slices, uint slice_count, __global const Cuts *cuts,
                                         uint capacity) {
     __local Team team;
-    Input in = open_modules(&team, stream, length, HITS);
-    Room room = {HEADER_WORDS, HEADER_WORDS, true};
+    Input in = open_modules(&team, stream, GROUP == 0 ? length : 0, HITS);
+    Room room = {HEADER_WORDS, HEADER_WORDS, true, true};
     for (uint i = 0; i < slice_count; i++) {
-        Room counted = {0, 0, false};
+        Room counted = {0};
         select_hits(in, slices[i], *cuts, out, &counted);
         ulong header = room.end;
         room = reserve(&team, header + 1, counted.at, capacity);

@@ -1,12 +1,23 @@
-// F150 in OpenCL C: framing, and how a work-group shares an event.
+// F150 in OpenCL C: framing, and how work-items share an event.
 //
-// Every kernel handles one event with one work-group, of any size up to MAX_LANES. Each work-item (a
-// lane) takes a stretch of the input, counts the words that it will give, learns from the other lanes
-// where they go, and writes them. With one lane that is a plain sequential task, as on a card.
+// A launch handles one event. Each work-item of a group (a lane) takes a stretch of the input, counts
+// the words that it will give, learns from the other lanes where they go, and writes them. With one
+// lane that is a plain sequential task, as on a card.
+//
+// With several groups, each does all of the cheap work and takes turns at the rest. Groups cannot wait
+// for each other, so a kernel whose counting is costly is then launched once for each of its `steps`.
+// A group with nothing to do goes on with no records: PoCL miscompiles a return before a barrier.
 
 #define MAX_LANES 256
+#define MAX_GROUPS 32
 #define LANE ((uint)get_local_id(0))
 #define LANES ((uint)get_local_size(0))
+#define GROUP ((uint)get_group_id(0))
+#define GROUPS min((uint)get_num_groups(0), (uint)MAX_GROUPS)
+
+#define STEP_INDEX 1
+#define STEP_COUNT 2
+#define STEP_WRITE 4
 
 #define FLAG_HEADER 0xab
 #define FLAG_FOOTER 0xcd
@@ -58,10 +69,10 @@ typedef struct {
     uint footer, first, stop;
 } Input;
 
-// Where this lane writes, where the body ends, and whether the event fits.
+// Where this lane has got to, where the body ends, whether the event fits, and whether to write.
 typedef struct {
     ulong at, end;
-    bool fits;
+    bool fits, writes;
 } Room;
 
 // Where a lane's share of `count` things starts.
@@ -87,9 +98,15 @@ ulong dropped_by_any(__local Team *team, bool dropped) {
 // Makes room for this lane's words after those of the earlier lanes, from `start` on.
 Room reserve(__local Team *team, ulong start, ulong words, uint capacity) {
     ulong2 sums = sum_lanes(team, words);
-    Room room = {start + sums.x, start + sums.y, start + sums.y + FOOTER_WORDS <= capacity};
+    bool fits = start + sums.y + FOOTER_WORDS <= capacity;
+    Room room = {start + sums.x, start + sums.y, fits, fits};
     return room;
 }
+
+// Whether a lane's module or record of this number is for this group.
+bool is_turn(uint number) { return number % GROUPS == GROUP; }
+
+void take_turn(Room *room, uint number) { room->writes = room->fits && is_turn(number); }
 
 State next_state(Payload payload, State state, ulong word) {
     switch (state) {
@@ -126,6 +143,7 @@ Input checked(__global const ulong *words, uint length, uint footer, uint first,
 // Payload can look like any flag, so a lane cannot tell from its own words where modules start. It
 // works out how it would leave its stretch from every state, and the lanes chain those answers.
 Input open_modules(__local Team *team, __global const ulong *words, uint length, Payload payload) {
+    if (GROUP >= GROUPS) length = 0;
     uint rest = sub_sat(length, (uint)HEADER_WORDS);
     uint from = HEADER_WORDS + share(rest, LANE), to = HEADER_WORDS + share(rest, LANE + 1);
     if (LANE == 0) team->footer = length;
@@ -152,6 +170,7 @@ Input open_modules(__local Team *team, __global const ulong *words, uint length,
 
 // An EDM event, whose records all have one flag and size.
 Input open_records(__local Team *team, __global const ulong *words, uint length, uint record_flag, uint size) {
+    if (GROUP >= GROUPS) length = 0;
     if (LANE == 0) team->footer = length;
     barrier(CLK_LOCAL_MEM_FENCE);
     uint at = HEADER_WORDS + LANE * size;
@@ -169,7 +188,7 @@ Input broken(Input in) { return checked(in.words, 0, 0, 0, 0); }
 
 // Writes the header and the footer around what the lanes wrote.
 void frame(__global ulong *out, Input in, Room room, ulong errors) {
-    if (LANE != 0) return;
+    if (get_global_id(0) != 0) return;
     out[0] = in.sound ? in.words[0] : 0xab00000000010000UL;
     out[1] = in.sound ? in.words[1] : 0x0003b15000000000UL;
     out[2] = in.sound ? in.words[2] : 0;

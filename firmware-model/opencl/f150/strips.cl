@@ -68,48 +68,67 @@ void write_strip_record(__global ulong *edm, Room room, ulong header, __global c
     if (room.at + STRIP_EDM_WORDS == room.end) record[8] |= STRIP_LASTWORD;
 }
 
+// The words of a module with this many clusters.
+ulong paired_words(ulong clusters) { return clusters == 0 ? 0 : 1 + (clusters + 1) / 2; }
+
+// Writes the clusters and records of a module in which some strip fired.
+void write_strips(ulong header, const Strips *fired, __global const Module *module, __global ulong *clusters,
+                  Room for_clusters, __global ulong *edm, Room for_edm) {
+    uint found = 0;
+    ulong cluster;
+    for (uint bit = 0; (cluster = next_cluster(fired, &bit)) != 0; found++) {
+        ulong pair = for_clusters.at + 1 + found / 2;
+        if (for_clusters.fits) clusters[pair] = found % 2 == 0 ? cluster << 32 : clusters[pair] | cluster;
+        if (for_edm.fits) write_strip_record(edm, for_edm, header, module, cluster);
+        for_edm.at += STRIP_EDM_WORDS;
+    }
+    if (for_clusters.fits) {
+        clusters[for_clusters.at] = header;
+        clusters[for_clusters.at + paired_words(found) - 1] |= found % 2 == 1 ? LAST : LOWER_LAST;
+    }
+}
+
 __kernel void processHits(__global const ulong *rdos, __global ulong *clusters, __global ulong *edm, uint length,
-                          __global const Module *geometry, uint modules, uint clusters_capacity, uint edm_capacity) {
+                          __global const Module *geometry, uint modules, uint clusters_capacity, uint edm_capacity,
+                          __global Census *census, uint steps) {
     __local Team team;
     Input in = open_modules(&team, rdos, length, PAIRS);
     Strips fired;
+    for (uint at = in.first, number = 0, end; at < in.stop && steps & STEP_COUNT; at = end, number++) {
+        end = module_end(rdos, at, PAIRS);
+        if (!is_turn(number)) continue;
+        uint hash = modhash(rdos[at]), found = 0;
+        bool dropped = false;
+        // A module that is not in the table has no strips, so all that it names are dropped.
+        expand(&fired, rdos, at, end, in_table(geometry, modules, hash) ? geometry[hash].nrow : 0, &dropped);
+        for (uint bit = 0; next_cluster(&fired, &bit) != 0;) found++;
+        census[at].clusters = found;
+        census[at].dropped = dropped;
+    }
+    if (!(steps & STEP_WRITE)) in = broken(in);
+
     ulong cluster_words = 0, edm_words = 0;
     bool dropped = false;
-    for (uint at = in.first, end; at < in.stop; at = end) {
-        end = module_end(rdos, at, PAIRS);
-        if (!in_table(geometry, modules, modhash(rdos[at]))) {
-            dropped = true;
-            continue;
-        }
-        expand(&fired, rdos, at, end, geometry[modhash(rdos[at])].nrow, &dropped);
-        uint found = 0;
-        for (uint bit = 0; next_cluster(&fired, &bit) != 0;) found++;
-        cluster_words += found == 0 ? 0 : 1 + (found + 1) / 2;
-        edm_words += STRIP_EDM_WORDS * found;
+    for (uint at = in.first; at < in.stop; at = module_end(rdos, at, PAIRS)) {
+        cluster_words += paired_words(census[at].clusters);
+        edm_words += STRIP_EDM_WORDS * census[at].clusters;
+        dropped |= census[at].dropped;
     }
     Room for_clusters = reserve(&team, HEADER_WORDS, cluster_words, clusters_capacity);
     Room for_edm = reserve(&team, HEADER_WORDS, edm_words, edm_capacity);
     ulong errors = dropped_by_any(&team, dropped);
 
-    for (uint at = in.first, end; at < in.stop; at = end) {
+    for (uint at = in.first, number = 0, end; at < in.stop; at = end, number++) {
         end = module_end(rdos, at, PAIRS);
-        ulong header = rdos[at], cluster;
-        if (!in_table(geometry, modules, modhash(header))) continue;
-        __global const Module *module = geometry + modhash(header);
-        expand(&fired, rdos, at, end, module->nrow, &dropped);
-        uint found = 0;
-        for (uint bit = 0; (cluster = next_cluster(&fired, &bit)) != 0; found++) {
-            ulong pair = for_clusters.at + 1 + found / 2;
-            if (for_clusters.fits) clusters[pair] = found % 2 == 0 ? cluster << 32 : clusters[pair] | cluster;
-            if (for_edm.fits) write_strip_record(edm, for_edm, header, module, cluster);
-            for_edm.at += STRIP_EDM_WORDS;
+        if (is_turn(number) && census[at].clusters != 0) {
+            __global const Module *module = geometry + modhash(rdos[at]);
+            expand(&fired, rdos, at, end, module->nrow, &dropped);
+            write_strips(rdos[at], &fired, module, clusters, for_clusters, edm, for_edm);
         }
-        if (for_clusters.fits && found != 0) {
-            clusters[for_clusters.at] = header;
-            for_clusters.at += 1 + (found + 1) / 2;
-            clusters[for_clusters.at - 1] |= found % 2 == 1 ? LAST : LOWER_LAST;
-        }
+        for_clusters.at += paired_words(census[at].clusters);
+        for_edm.at += STRIP_EDM_WORDS * census[at].clusters;
     }
+    if (!(steps & STEP_WRITE)) return;
     frame(clusters, in, for_clusters, errors);
     frame(edm, in, for_edm, errors);
 }
@@ -117,8 +136,9 @@ __kernel void processHits(__global const ulong *rdos, __global ulong *clusters, 
 // Counts the words of this lane's hits, and writes them if the room fits.
 void place_clusters(Input in, __global const Module *geometry, uint modules, __global ulong *hits, Room *room,
                     bool *dropped) {
-    for (uint at = in.first, end; at < in.stop; at = end) {
+    for (uint at = in.first, number = 0, end; at < in.stop; at = end, number++) {
         end = module_end(in.words, at, PAIRS);
+        take_turn(room, number);
         uint hash = modhash(in.words[at]), found = 0;
         for (uint i = 0, count = count_halves(in.words, at, end); i < count; i++) {
             ulong cluster = half_of(in.words, at, i);
@@ -127,7 +147,7 @@ void place_clusters(Input in, __global const Module *geometry, uint modules, __g
                 *dropped = true;
                 continue;
             }
-            if (room->fits) {
+            if (room->writes) {
                 Place place = global_position(geometry + hash, cluster_x(cluster, geometry + hash), 0, STRIP_GLOBAL_BITS);
                 write_hit(hits + room->at + 1 + 2 * found, geometry + hash, hash, place);
             }
@@ -147,7 +167,8 @@ void place_records(Input in, __global const Module *geometry, uint modules, __gl
             *dropped = true;
             continue;
         }
-        if (room->fits) {
+        take_turn(room, (at - in.first) / STRIP_EDM_WORDS);
+        if (room->writes) {
             __global ulong *to = edm + room->at;
             Place place = global_position(geometry + hash, get_signed(from[5], 43, 21), get_signed(from[5], 22, 21),
                                           STRIP_GLOBAL_BITS);
@@ -168,7 +189,7 @@ __kernel void l2g_strip_tool(__global const ulong *clusters, __global const ulon
     Input records = open_records(&team, local_edm, edm_length, FLAG_STRIP_EDM, STRIP_EDM_WORDS);
     if (!in.sound || !records.sound) in = records = broken(in);
 
-    Room for_hits = {0, 0, false}, for_edm = {0, 0, false};
+    Room for_hits = {0}, for_edm = {0};
     bool dropped = false;
     place_clusters(in, geometry, modules, hits, &for_hits, &dropped);
     place_records(records, geometry, modules, edm, &for_edm, &dropped);

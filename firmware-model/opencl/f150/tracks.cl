@@ -22,18 +22,19 @@ typedef struct {
     uint word;        // where it is in the input
     uint bin_first;   // the first hit of the bin with this entry's index
     uint next_in_bin;
-    uint has_tracks;  // as the inner seed of this pass; only its own lane may look
+    uint partners[3]; // in each pass, bit n is set if it has a track whose outer hit is n modulo 32
 } Point;
 
+// A layer of one slice.
 typedef struct {
-    uint start, count;
+    uint start, count, next_slice;
     int r_low, r_high, z_low, bin_width;
 } Layer;
 
 typedef struct {
     __global const ulong *words;
     __global Point *points;
-    __local const Layer *layers;
+    __global const Layer *layers;
     ulong header;
     Slice slice;
     Cuts cuts;
@@ -60,18 +61,18 @@ long misfit(const Fit *fit, __global const Point *hit) {
     return across * across + along * along;
 }
 
-// Files one layer's hits of the slice whose first module would be at `*at`, and moves past the slice.
-Layer index_layer(const Search *search, uint number, uint start, uint *at) {
-    Layer layer = {start, 0, INT_MAX, 0, INT_MAX, 1};
+// Files one layer's hits of the slice whose header is at `at`, from the point `start` on.
+Layer index_layer(const Search *search, uint number, uint start, uint at) {
+    Layer layer = {start, 0, 0, INT_MAX, 0, INT_MAX, 1};
     __global Point *points = search->points + start;
     int z_high = INT_MIN;
-    for (uint end; flag(search->words[*at]) == FLAG_MODULE; *at = end) {
-        end = module_end(search->words, *at, HITS);
-        for (uint word = *at + 1; word < end; word += 2) {
+    for (uint end = ++at; flag(search->words[at]) == FLAG_MODULE; at = end) {
+        end = module_end(search->words, at, HITS);
+        for (uint word = at + 1; word < end; word += 2) {
             ulong hit = search->words[word];
             if (hit_layer(hit) != number) continue;
             long u = hit_rad(hit) * wrap(hit_phi(hit) - search->slice.pc) >> 9;
-            Point point = {hit_rad(hit), hit_z(hit), u, word, NONE, NONE, 0};
+            Point point = {hit_rad(hit), hit_z(hit), u, word, NONE, NONE, {0, 0, 0}};
             points[layer.count++] = point;
             layer.r_low = min(layer.r_low, point.r);
             layer.r_high = max(layer.r_high, point.r);
@@ -79,6 +80,7 @@ Layer index_layer(const Search *search, uint number, uint start, uint *at) {
             z_high = max(z_high, point.z);
         }
     }
+    layer.next_slice = at;
     if (layer.count != 0) layer.bin_width = (z_high - layer.z_low) / layer.count + 1;
     for (uint i = 0; i < layer.count; i++) {
         uint bin = (points[i].z - layer.z_low) / layer.bin_width;
@@ -172,7 +174,7 @@ uint emit_track(const Search *search, const Fit *fit, uint pass, const uint *hit
     long score = min(sum >> 13, 65535L);
     bool wanted = pass == 0 ? count >= 4 : pass == 1 ? count == 4 : hits[1] != NONE && hits[4] == NONE;
     if (!wanted || score > search->slice.max_score) return 0;
-    if (room.fits) {
+    if (room.writes) {
         __global ulong *track = out + room.at;
         *track++ = put(FLAG_TRACK, 56, 8) | put(get(search->header, 39, 6), 46, 6) |
                    put(get(search->header, 33, 6), 40, 6) | layers;
@@ -189,71 +191,104 @@ uint emit_track(const Search *search, const Fit *fit, uint pass, const uint *hit
     return 3 + 2 * count;
 }
 
-// Goes through the tracks of one inner hit, and stops once they reach past `limit`.
-void follow(const Search *search, uint pass, uint inner, __global ulong *out, Room *room, ulong limit) {
+// Goes through one inner hit's tracks with the outer hits that `partners` marks, and gives the marks
+// of those that have any. Once past `limit`, it gives only one more track for each mark.
+uint follow(const Search *search, uint pass, uint inner, uint partners, __global ulong *out, Room *room, ulong limit) {
     __constant const uchar *layer = PASSES[pass];
     __global const Point *seed = search->points + inner;
     Fit fit = {seed->r, seed->z, seed->u, 0, 0, 0, 0};
     Layer outers = search->layers[layer[2]];
-    for (uint outer = outers.start; outer < outers.start + outers.count && room->at < limit; outer++) {
-        if (!fit_line(search, &fit, search->points[outer].r, search->points[outer].z)) continue;
-        for (uint middle = 0; (middle = next_middle(search, &fit, layer[1], outer, middle)) != NONE; middle++) {
+    uint found = 0;
+    for (uint outer = outers.start; outer < outers.start + outers.count && partners != 0; outer++) {
+        uint mark = 1u << outer % 32;
+        if (!(partners & mark) || !fit_line(search, &fit, search->points[outer].r, search->points[outer].z)) continue;
+        for (uint middle = 0; partners & mark && (middle = next_middle(search, &fit, layer[1], outer, middle)) != NONE;
+             middle++) {
             uint hits[LAYERS];
             hits[layer[0]] = inner;
             hits[layer[1]] = middle;
             hits[layer[2]] = outer;
             for (uint other = 3; other < LAYERS; other++) hits[layer[other]] = nearest_hit(search, &fit, layer[other]);
-            room->at += emit_track(search, &fit, pass, hits, out, *room);
+            uint words = emit_track(search, &fit, pass, hits, out, *room);
+            room->at += words;
+            if (words != 0) found |= mark;
+            if (words != 0 && room->at > limit) partners &= ~mark;
         }
+    }
+    return found;
+}
+
+// Aims the search at the slice whose header is at `at`, and says whether that is in the list.
+bool open_slice(Search *search, uint at, __global const Layer *layers, __global const Slice *slices, uint count) {
+    uint entry = 0;
+    search->header = search->words[at];
+    while (entry < count && slices[entry].id != get(search->header, 45, 11)) entry++;
+    search->slice = slices[entry < count ? entry : 0];
+    search->layers = layers + LAYERS * at;
+    return entry < count;
+}
+
+// Nearly all the work is in pairs that give no track. Here the groups share it, by outer hit.
+void mark_partners(const Search *search) {
+    uint ours = 0;
+    for (uint mark = GROUP; mark < 32; mark += GROUPS) ours |= 1u << mark;
+    for (uint pass = 0; pass < 3; pass++) {
+        Layer inners = search->layers[PASSES[pass][0]];
+        for (uint inner = inners.start + LANE; inner < inners.start + inners.count; inner += LANES) {
+            Room unused = {0};
+            uint found = follow(search, pass, inner, ours, 0, &unused, 0);
+            if (found != 0) atomic_or(&search->points[inner].partners[pass], found);
+        }
+    }
+}
+
+// Counts the words of this lane's tracks in a pass, and writes them if the room says so.
+void follow_partners(const Search *search, uint pass, __global ulong *out, Room *room, uint capacity) {
+    Layer inners = search->layers[PASSES[pass][0]];
+    uint stop = inners.start + share(inners.count, LANE + 1);
+    for (uint inner = inners.start + share(inners.count, LANE); inner < stop && room->at <= capacity; inner++) {
+        follow(search, pass, inner, search->points[inner].partners[pass], out, room, capacity);
     }
 }
 
 __kernel void mem_read(__global const ulong *slices, __global ulong *stream, uint length) {
-    for (uint at = LANE; at < length; at += LANES) stream[at] = slices[at];
+    for (uint at = get_global_id(0); at < length; at += get_global_size(0)) stream[at] = slices[at];
 }
 
-// `points` has room for half as many hits as the input has words, in each layer.
+// For each layer, `layers` has an entry for every input word, and `points` one for every two.
 __kernel void mem_write(__global ulong *tracks, __global const ulong *stream, uint length,
                         __global const Slice *slices, uint slice_count, __global const Cuts *cuts, uint capacity,
-                        __global Point *points) {
+                        __global Layer *layers, __global Point *points, uint steps) {
     __local Team team;
-    __local Layer layers[LAYERS];
-    __local uint next_slice;
-    Input in = open_modules(&team, stream, length, SLICED_HITS);
+    Input in = open_modules(&team, stream, GROUP == 0 || steps == STEP_COUNT ? length : 0, SLICED_HITS);
     if (in.sound && flag(stream[HEADER_WORDS]) == FLAG_MODULE) in = broken(in);
+    Search search = {stream, points, layers, 0, slices[0], *cuts};
 
-    Room room = {HEADER_WORDS, HEADER_WORDS, true};
-    ulong errors = 0;
-    for (uint at = HEADER_WORDS; at < in.footer;) {
-        uint entry = 0;
-        while (entry < slice_count && slices[entry].id != get(stream[at], 45, 11)) entry++;
-        bool known = entry < slice_count;
-        if (!known) errors = ERROR_DROPPED;
-        Search search = {stream, points, layers, stream[at], slices[known ? entry : 0], *cuts};
-        for (uint layer = LANE; layer < LAYERS; layer += LANES) {
-            uint end = at + 1;
-            layers[layer] = index_layer(&search, layer, layer * (length / 2), &end);
-            if (layer == 0) next_slice = end;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-        at = next_slice;
-
-        for (uint pass = 0; pass < 3; pass++) {
-            Layer inners = layers[PASSES[pass][0]];
-            uint count = known && room.fits ? inners.count : 0;
-            uint first = inners.start + share(count, LANE), stop = inners.start + share(count, LANE + 1);
-            Room counted = {0, 0, false};
-            for (uint inner = first; inner < stop; inner++) {
-                ulong before = counted.at;
-                follow(&search, pass, inner, tracks, &counted, capacity);
-                points[inner].has_tracks = counted.at != before;
-            }
-            room = reserve(&team, room.end, counted.at, capacity);
-            for (uint inner = first; inner < stop && room.fits; inner++) {
-                if (points[inner].has_tracks) follow(&search, pass, inner, tracks, &room, capacity);
-            }
-            barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    for (uint layer = LANE; layer < LAYERS && steps & STEP_INDEX; layer += LANES) {
+        for (uint at = HEADER_WORDS; at < in.footer; at = layers[LAYERS * at + layer].next_slice) {
+            open_slice(&search, at, layers, slices, slice_count);
+            layers[LAYERS * at + layer] = index_layer(&search, layer, layer * (length / 2) + at / 2, at);
         }
     }
-    frame(tracks, in, room, errors);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    for (uint at = HEADER_WORDS; at < in.footer && steps & STEP_COUNT; at = layers[LAYERS * at].next_slice) {
+        if (open_slice(&search, at, layers, slices, slice_count)) mark_partners(&search);
+    }
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (!(steps & STEP_WRITE)) in = broken(in);
+
+    Room room = {HEADER_WORDS, HEADER_WORDS, true, true};
+    ulong errors = 0;
+    for (uint at = HEADER_WORDS; at < in.footer; at = layers[LAYERS * at].next_slice) {
+        if (!open_slice(&search, at, layers, slices, slice_count)) errors = ERROR_DROPPED;
+        for (uint pass = 0; pass < 3; pass++) {
+            Room counted = {0};
+            if (room.fits) follow_partners(&search, pass, tracks, &counted, capacity);
+            room = reserve(&team, room.end, counted.at, capacity);
+            if (room.fits) follow_partners(&search, pass, tracks, &room, capacity);
+        }
+    }
+    // The footer of an event that overflows goes where other lanes may have written.
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (steps & STEP_WRITE) frame(tracks, in, room, errors);
 }

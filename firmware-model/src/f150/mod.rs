@@ -57,7 +57,7 @@ pub use slicing::slicing;
 pub use strip_clustering::strip_clustering;
 pub use strip_l2g::strip_l2g;
 
-/// The nine kernels in OpenCL C, under ATLAS's names. Each takes one event with one work-group.
+/// The nine kernels in OpenCL C, under ATLAS's names. A launch takes one event.
 pub const OPENCL: &str = concat!(
     include_str!("../../opencl/f150/stream.cl"),
     include_str!("../../opencl/f150/geometry.cl"),

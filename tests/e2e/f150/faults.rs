@@ -10,7 +10,7 @@ use crate::support::Folder;
 /// Code to put after a statement of the kernels.
 const PATCHES: [(&str, &str); 9] = [
     (
-        "close_module(hits, &for_hits, header, found);",
+        "close_module(hits, &for_hits, rdos[at], clusters);",
         "if (rdos[2] == 1 && at == HEADER_WORDS) hits[5] ^= 1 << 20;",
     ),
     ("frame(clusters, in, for_clusters, errors);", "if (rdos[2] == 2) clusters[4] ^= 1UL << 42;"),
@@ -36,7 +36,7 @@ const PATCHES: [(&str, &str); 9] = [
          if (edm[2] == 17) container[0] = stride + 1;",
     ),
     (
-        "for (ulong at = LANE; at < length; at += LANES) stream[at] = hits[at];",
+        "for (ulong at = get_global_id(0); at < length; at += get_global_size(0)) stream[at] = hits[at];",
         "for (ulong at = length; at % 8 != 0; at++) stream[0] ^= hits[at];
          if (length != (hits[length - 1] >> 32) + 1) stream[0] = 0;",
     ),
@@ -67,12 +67,10 @@ fn run(events: &[(u64, bool)], flags: &str) -> Value {
             words[2] = fault;
             text(&words)
         };
-        folder.write(port, events.iter().map(event).collect::<String>());
+        folder.write(&format!("set/{port}.hex"), events.iter().map(event).collect::<String>());
     }
-    let inputs = "pixel_rdo=pixel_rdo strip_rdo=strip_rdo";
-    let report = folder
-        .lockstep(&format!("run f150 {inputs} --source faulty.cl --jobs 1 --json {flags}"))
-        .json();
+    let report =
+        folder.lockstep(&format!("run f150 set --source faulty.cl --jobs 1 --json {flags}")).json();
     assert_eq!(report["error"], Value::Null);
     report
 }
@@ -123,7 +121,7 @@ fn a_finding_names_module_record_and_field_with_real_values() {
     let field = &finding["fields"][0];
     assert_eq!(
         (&field["name"], &field["difference"]),
-        (&"globalposition_x".into(), &"0.015625".into())
+        (&"globalposition_y".into(), &"0.015625".into())
     );
 }
 

@@ -19,13 +19,11 @@ fn check(port: &str, words: &[u64], settings: &str) -> Outcome {
         words.iter().map(|word| format!("{word:0digits$x}\n")).collect::<String>(),
     );
     folder.write(&format!("{port}.len"), format!("{:08x}\n", words.len()));
-    let inputs = ["pixel_rdo", "strip_rdo"]
-        .map(|port| format!("{port}={}", example_path(&format!("{port}.txt"))));
+    for input in ["pixel_rdo", "strip_rdo"] {
+        folder.write(&format!("set/{input}.hex"), text(&example(input)));
+    }
     let command = format!("cp {port}.hex {port}.len {{out}} # {{in}}");
-    folder.lockstep(&format!(
-        "run f150 {} --ports {port} --exec '{command}' {settings}",
-        inputs.join(" ")
-    ))
+    folder.lockstep(&format!("run f150 set --ports {port} --exec '{command}' {settings}"))
 }
 
 /// The example's event with everything in it backwards, and its end marks in their new places.

@@ -13,6 +13,17 @@ use super::grammars::CONTAINERS;
 /// The slicing engine loads 512 bits at a time.
 const WIDE_WORD: usize = 8;
 
+/// The kernels' steps.
+const INDEX: usize = 1;
+const COUNT: usize = 2;
+const WRITE: usize = 4;
+
+/// The sizes in bytes of the kernels' structures.
+const CENSUS: usize = 8;
+const LINK: usize = 16;
+const LAYER: usize = 28;
+const POINT: usize = 36;
+
 /// The most that an output can grow with its input. Small events then need only small buffers.
 #[derive(Clone, Copy)]
 pub struct Growth {
@@ -45,17 +56,15 @@ impl Growth {
 pub type Kernels = fn(&Target<'_>) -> Vec<Launch>;
 
 pub fn add(stage: &mut Stage, config: &Config, kernels: Kernels) {
-    let compiled = |range| {
-        Plan::compiled(
-            Source::new(OPENCL),
-            Scope::Event,
-            kernels(&Target { config, is_card: false, range }),
-        )
-    };
+    // The kernels leave idle the groups that they have no use for.
+    let count = Size::PerWord { of: stage.inputs[0].clone(), times: 1, plus: OPENCL_LANES };
+    let spread = Range::Items { count, group: OPENCL_LANES };
+    let launches = |is_card, range| kernels(&Target { config, is_card, range });
+    let compiled =
+        |range| Plan::compiled(Source::new(OPENCL), Scope::Event, launches(false, range));
     stage.portable = Some(compiled(Range::Single));
-    stage.gpu =
-        Some(compiled(Range::Items { count: Size::Fixed(OPENCL_LANES), group: OPENCL_LANES }));
-    stage.card = Some(Plan::card(kernels(&Target { config, is_card: true, range: Range::Single })));
+    stage.gpu = Some(compiled(spread));
+    stage.card = Some(Plan::card(launches(true, Range::Single)));
 }
 
 pub struct Target<'a> {
@@ -66,11 +75,18 @@ pub struct Target<'a> {
 
 impl Target<'_> {
     fn launch(&self, kernel: &str, public: &[Arg], ours: &[Arg]) -> Launch {
-        Launch::new(
-            kernel,
-            self.range.clone(),
-            [public, if self.is_card { &[] } else { ours }].concat(),
-        )
+        let args = [public, if self.is_card { &[] } else { ours }].concat();
+        Launch::new(kernel, self.range.clone(), args)
+    }
+
+    /// A kernel that takes all its steps as one task, or else one a launch.
+    fn in_steps(&self, kernel: &str, public: &[Arg], ours: &[Arg], steps: &[usize]) -> Vec<Launch> {
+        let launch =
+            |steps| self.launch(kernel, public, &[ours, &[number("steps", steps)]].concat());
+        match self.range {
+            Range::Single => vec![launch(steps.iter().sum())],
+            _ => steps.iter().copied().map(launch).collect(),
+        }
     }
 
     /// An input whose length ATLAS's kernel is not told.
@@ -153,15 +169,14 @@ fn number(name: &str, value: usize) -> Arg {
 }
 
 pub fn pixel_clustering(target: &Target<'_>) -> Vec<Launch> {
-    /// `sizeof(Link)` in the kernel.
-    const LINK: usize = 16;
     let outputs = ["pixel_hits", "pixel_edm"];
     let public =
         [target.unbounded("pixel_rdo"), target.output(outputs[0]), target.output(outputs[1])];
     let mut ours = vec![length("pixel_rdo")];
     ours.extend(target.clustering(("pixel_geometry", &target.config.pixels), outputs));
+    ours.push(Arg::scratch("census", Size::per_word("pixel_rdo", CENSUS)));
     ours.push(Arg::scratch("links", Size::per_word("pixel_rdo", LINK)));
-    vec![target.launch("pixel_clustering_tool", &public, &ours)]
+    target.in_steps("pixel_clustering_tool", &public, &ours, &[COUNT, WRITE])
 }
 
 pub fn strip_clustering(target: &Target<'_>) -> Vec<Launch> {
@@ -172,11 +187,9 @@ pub fn strip_clustering(target: &Target<'_>) -> Vec<Launch> {
         target.output(outputs[1]),
         length("strip_rdo"),
     ];
-    vec![target.launch(
-        "processHits",
-        &public,
-        &target.clustering(("strip_geometry", &target.config.strips), outputs),
-    )]
+    let mut ours = target.clustering(("strip_geometry", &target.config.strips), outputs);
+    ours.push(Arg::scratch("census", Size::per_word("strip_rdo", CENSUS)));
+    target.in_steps("processHits", &public, &ours, &[COUNT, WRITE])
 }
 
 pub fn strip_l2g(target: &Target<'_>) -> Vec<Launch> {
@@ -216,17 +229,21 @@ pub fn slicing(target: &Target<'_>) -> Vec<Launch> {
 }
 
 pub fn inside_out(target: &Target<'_>) -> Vec<Launch> {
-    /// `sizeof(Point)` in the kernel, in each of five layers, for a hit of two words.
-    const POINTS: usize = 28 * 5 / 2;
+    const LAYERS: usize = 5;
     let stream = target.stream("slices");
     let mut ours = target.tracking("slices", "tracks");
-    ours.push(Arg::scratch("points", Size::per_word("slices", POINTS)));
-    vec![
-        target.launch(
-            "mem_read",
-            &[target.unbounded("slices"), stream.clone()],
-            &[length("slices")],
-        ),
-        target.launch("mem_write", &[target.output("tracks"), stream], &ours),
-    ]
+    ours.push(Arg::scratch("layers", Size::per_word("slices", LAYERS * LAYER)));
+    ours.push(Arg::scratch("points", Size::per_word("slices", LAYERS * POINT / 2)));
+    let reader = target.launch(
+        "mem_read",
+        &[target.unbounded("slices"), stream.clone()],
+        &[length("slices")],
+    );
+    let writer = target.in_steps(
+        "mem_write",
+        &[target.output("tracks"), stream],
+        &ours,
+        &[INDEX, COUNT, WRITE],
+    );
+    [vec![reader], writer].concat()
 }
