@@ -14,12 +14,21 @@ use crate::{Patience, Profile};
 pub struct Work {
     pub queue: Queue,
     pub patience: Patience,
+    pub is_timed: bool,
     pub steps: Vec<(String, Command)>,
 }
 
 impl Work {
     pub fn is_on_card(&self) -> bool {
         self.queue.context().device().kind == DeviceKind::Card
+    }
+
+    /// The gap between two fills that is cheaper to fill too than to spend a command on.
+    pub fn bridged_fill(&self) -> usize {
+        match self.queue.context().device().kind {
+            DeviceKind::Gpu => 16 << 20,
+            _ => 64 << 10,
+        }
     }
 
     /// Notes a command as part of a step.
@@ -32,6 +41,9 @@ impl Work {
     pub fn end_round(&mut self, profile: &Mutex<Profile>) -> Result<(), Error> {
         let (steps, commands): (Vec<_>, Vec<_>) = self.steps.drain(..).unzip();
         self.queue.wait(&commands, &self.patience)?;
+        if !self.is_timed {
+            return Ok(());
+        }
         let mut totals: Vec<(String, Duration)> = Vec::new();
         for (step, command) in steps.into_iter().zip(commands) {
             let time = command.duration()?;

@@ -22,13 +22,16 @@ pub struct Lane {
 
 impl Lane {
     /// A lane on the target's `site`-th set of compute units.
-    pub fn new(shared: &Shared, site: usize) -> Result<Self, Error> {
+    pub fn new(shared: &Shared, site: usize, is_first: bool) -> Result<Self, Error> {
         let placements = &shared.sites[site].placements;
         let Some(first) = placements.first() else {
             return Err(Error::Pipeline("the pipeline has no stage to run".to_owned()));
         };
-        let queue = Queue::new(first.program.context())?;
-        let work = Work { queue, patience: shared.patience.clone(), steps: Vec::new() };
+        // One lane is sample enough on a GPU, where timing them all would slow the run.
+        let context = first.program.context();
+        let is_timed = is_first || context.device().kind != DeviceKind::Gpu;
+        let queue = if is_timed { Queue::new(context) } else { Queue::untimed(context) }?;
+        let work = Work { queue, patience: shared.patience.clone(), is_timed, steps: Vec::new() };
         let stages = shared.pipeline.stages.iter().zip(&shared.plans).zip(placements);
         let stages = stages.map(|((stage, plan), placement)| {
             StageRun::new(&work, &shared.pipeline, stage, plan, placement)

@@ -69,6 +69,7 @@ struct Site {
 type SharedLane = Arc<Mutex<Option<Lane>>>;
 
 struct DeviceSlot {
+    index: usize,
     shared: Arc<Shared>,
     /// The sites that this slot takes in turn, each with its lane.
     lanes: Vec<(usize, SharedLane)>,
@@ -183,6 +184,7 @@ impl Target for DeviceTarget {
         let with_lane =
             |site: usize| (site, self.shared.sites[site].only_lane.clone().unwrap_or_default());
         Ok(Box::new(DeviceSlot {
+            index,
             shared: Arc::clone(&self.shared),
             lanes: turns.map(|turn| with_lane(turn % sites)).collect(),
             rehearsal: self
@@ -218,7 +220,8 @@ impl Slot for DeviceSlot {
             if shared.hung.load(Ordering::Relaxed) {
                 return Err(Error::Stopped);
             }
-            let mut lane = kept.take().map_or_else(|| Lane::new(shared, *site), Ok)?;
+            let mut lane =
+                kept.take().map_or_else(|| Lane::new(shared, *site, self.index == 0), Ok)?;
             let positions = start..start + at_once;
             let round = &mut Round {
                 pipeline: &shared.pipeline,

@@ -12,7 +12,7 @@ use crate::pipeline::{Extent, Output};
 
 /// Words past the end of what was written that are kept at the marker, to catch an overrun.
 pub const GUARD: usize = 16;
-/// Moving this many unused bytes costs less than another command.
+/// Downloading this many unused bytes costs less than another command.
 const BRIDGED_BYTES: usize = 16 << 10;
 
 /// What the host knows of an output buffer.
@@ -67,7 +67,7 @@ impl OutputState {
             span.start * stride / 16 * 16..((span.end + GUARD) * stride).next_multiple_of(16)
         });
         cell.forget_download();
-        cell.fill(work, coalesce(bytes, BRIDGED_BYTES), MARKER)
+        cell.fill(work, coalesce(bytes, work.bridged_fill()), MARKER)
     }
 
     /// Writes the words of `stream` from `first` on as a kernel would, and gives their counts.

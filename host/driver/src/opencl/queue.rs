@@ -76,10 +76,18 @@ struct Enqueued {
 impl Queue {
     /// A queue on a context's device. It is in order only where the device can do no other.
     pub fn new(context: &Context) -> Result<Self, Error> {
+        Self::with_properties(context, CL_QUEUE_PROFILING_ENABLE)
+    }
+
+    /// The same, but its commands have no [`Command::duration`], and cost a GPU's driver half as much.
+    pub fn untimed(context: &Context) -> Result<Self, Error> {
+        Self::with_properties(context, 0)
+    }
+
+    fn with_properties(context: &Context, properties: u64) -> Result<Self, Error> {
         let device = context.device().handle;
         let offered = device.queue_on_host_properties().doing("read a queue's properties")?;
-        let properties =
-            CL_QUEUE_PROFILING_ENABLE | offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+        let properties = properties | offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
         // SAFETY: the device belongs to the context.
         let handle = unsafe { CommandQueue::create(&context.handle, device.id(), properties) };
         Ok(Self { handle: Arc::new(handle.doing("create a queue")?), context: context.clone() })
