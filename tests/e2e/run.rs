@@ -159,6 +159,15 @@ fn expected_outputs_replace_the_model_and_the_rest_is_not_compared() {
 }
 
 #[test]
+fn a_file_that_the_run_does_not_need_is_named_and_an_output_is_refused() {
+    let folder = Folder::default();
+    folder.lockstep("model f150 --events 1 --out set").exits(0);
+    let run = "run f150 pixel_rdo=set/pixel_rdo.hex strip_rdo=set/strip_rdo.hex --stage slicing";
+    folder.lockstep(run).exits(0).complains("strip_rdo=set/strip_rdo.hex is not read");
+    folder.lockstep(&format!("{run} slices=set/slices.hex")).exits(2).complains("--expect");
+}
+
+#[test]
 fn a_set_replays_with_its_own_settings_and_is_refused_when_altered() {
     let folder = Folder::default();
     folder

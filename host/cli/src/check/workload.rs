@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 use lockstep_core::Coverage;
 use lockstep_diff::files::ReadOptions;
 use lockstep_diff::{Batch, Stream};
@@ -173,11 +173,14 @@ impl Workload {
             return Ok((supply, first));
         }
         for (name, path) in &self.inputs.by_port {
+            let file = format!("{name}={}", path.display());
+            ensure!(
+                selection.pipeline.producer(name).is_none(),
+                "{file}: {name} is an output of this run; give expected outputs with --expect"
+            );
             if selection.given.iter().all(|port| port.name != *name) {
-                bail!(
-                    "{name}={}: no stage of this run takes {name} from a file; give expected outputs with --expect",
-                    path.display()
-                );
+                let unread = format!("{file} is not read, as no stage of this run needs it");
+                self.warnings.lock().map_err(|error| anyhow!("{error}"))?.push(unread);
             }
         }
         let mut readers = self.inputs.readers(&selection.given, &self.options)?;
