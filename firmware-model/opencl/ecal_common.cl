@@ -1,16 +1,17 @@
 // The CMS ECAL multifit in OpenCL C 1.2. It shares no code with the Rust model, and gives the same
 // bits if it is built with -cl-fp32-correctly-rounded-divide-sqrt and no option that relaxes maths.
 //
-// A kernel's work-items share the channels between them, so one work-item alone does them all.
+// The work-items of ecal_amplitude and ecal_timing share the channels, so one alone does them all.
 // `rules` and `timing` are buffers of one word.
 
 #pragma OPENCL FP_CONTRACT OFF
 
-// A GPU keeps an array in registers only if every index is known when compiling.
+// A loop over some of the ten samples, pulses or slots. A GPU keeps an array in registers only if
+// every index is known when compiling, so there all ten turns are written out.
 #ifdef __NV_CL_C_VERSION
-#define UNROLLED _Pragma("unroll")
+#define FOR(i, from, to) _Pragma("unroll") for (int i = 0; i < 10; i++) if (i >= (from) && i < (to))
 #else
-#define UNROLLED
+#define FOR(i, from, to) for (int i = (from); i < (to); i++)
 #endif
 
 #define SAMPLES 10
@@ -101,11 +102,11 @@ static Channel read_channel(CHANNEL_PARAMETERS, size_t position) {
     crystal = min(crystal, BARREL_CRYSTALS + 2u * ENDCAP_CRYSTALS - 1u);
     channel.calibration = calibrations + calibration_index[crystal];
     channel.parameters = parameters + (channel.in_barrel ? 0 : 1);
-    UNROLLED for (int i = 0; i < SAMPLES; i++) {
+    FOR (i, 0, SAMPLES) {
         uint word = samples[SAMPLES * position + i];
         channel.adc[i] = word & 0xfffu;
         channel.gain[i] = word >> 12 & 3u;
-        UNROLLED for (uint g = 0; g < 4u; g++) channel.gains[g] |= (uint)(channel.gain[i] == g) << i;
+        FOR (g, 0, 4) channel.gains[g] |= (uint)(channel.gain[i] == (uint)g) << i;
     }
     return channel;
 }

@@ -61,7 +61,7 @@ static void time_init(const Channel *channel, Pulse *pulse) {
     }
 
     float highest = -INFINITY;
-    UNROLLED for (int i = 0; i < SAMPLES; i++) {
+    FOR (i, 0, SAMPLES) {
         float adc = (float)channel->adc[i], v = 0.0f, e = 0.0f;
         uint gain = is_enabled(channel, i) ? channel->gain[i] : SATURATED;
         if (gain == GAIN12) {
@@ -79,7 +79,7 @@ static void time_init(const Channel *channel, Pulse *pulse) {
 }
 
 static void fix_slew(const Channel *channel, Pulse *pulse) {
-    UNROLLED for (int i = 1; i < SAMPLES; i++) {
+    FOR (i, 1, SAMPLES) {
         bool switches = channel->gain[i - 1] >= GAIN12 && channel->gain[i - 1] < channel->gain[i];
         if (channel->in_barrel && is_enabled(channel, i) && switches) pulse->e[i - 1] = 0.0f;
     }
@@ -87,7 +87,7 @@ static void fix_slew(const Channel *channel, Pulse *pulse) {
 
 static void null_hypothesis(Pulse *pulse) {
     float weights = 0.0f, values = 0.0f;
-    UNROLLED for (int i = 0; i < SAMPLES; i++) {
+    FOR (i, 0, SAMPLES) {
         if (!(pulse->e[i] > 0.0f)) continue;
         float v = pulse->v[i], w = pulse->w[i] = 1.0f / (pulse->e[i] * pulse->e[i]);
         pulse->usable += 1.0f;
@@ -104,7 +104,7 @@ static void null_hypothesis(Pulse *pulse) {
 static void shape_sums(const Pulse *pulse, float t, float *af, float *ff) {
     float k = 1.0f / (pulse->alpha * pulse->beta);
     *af = *ff = 0.0f;
-    UNROLLED for (int i = 0; i < SAMPLES; i++) {
+    FOR (i, 0, SAMPLES) {
         float h = ((float)i - t) * k;
         if (!(pulse->e[i] > 0.0f && 1.0f + h > 1e-6f)) continue;
         float shape = approx_exp(pulse->alpha * (approx_log(1.0f + h) - h));
@@ -127,8 +127,8 @@ static float ratio_error(const Pulse *pulse, int i, int j, float ratio, uint rul
 
 static void add_polynomial(__global const float *c, int i, float ratio, float error, Mean *mean) {
     float value = c[7], slope = 7.0f * c[7];
-    UNROLLED for (int q = 6; q >= 0; q--) value = value * ratio + c[q];
-    UNROLLED for (int q = 6; q >= 1; q--) slope = slope * ratio + (float)q * c[q];
+    for (int q = 6; q >= 0; q--) value = value * ratio + c[q];
+    for (int q = 6; q >= 1; q--) slope = slope * ratio + (float)q * c[q];
     float variance = (error * slope) * (error * slope);
     if (variance > 0.0f) {
         mean->sum += ((float)i - value) / variance;

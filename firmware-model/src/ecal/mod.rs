@@ -66,6 +66,7 @@ pub use stages::{Amplitudes, Path, Times, amplitude, timing};
 /// Both stages again in OpenCL C.
 pub const OPENCL: &str = concat!(
     include_str!("../../opencl/ecal_common.cl"),
+    include_str!("../../opencl/ecal_fit.cl"),
     include_str!("../../opencl/ecal_amplitude.cl"),
     include_str!("../../opencl/ecal_timing.cl"),
 );

@@ -101,6 +101,6 @@ fn a_word_never_written_is_not_within_tolerance_of_zero() {
     let source = folder.lockstep("list ecal --source").exits(0).stdout;
     let write = "oot[SAMPLES * position + p] =";
     assert!(source.contains(write));
-    folder.write("lazy.cl", source.replace(write, &format!("if (solution.x[p] != 0.0f) {write}")));
+    folder.write("lazy.cl", source.replace(write, &format!("if (x[p] != 0.0f) {write}")));
     folder.lockstep("run ecal digis.tsv --source lazy.cl --set level=B").exits(1);
 }

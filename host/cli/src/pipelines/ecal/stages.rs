@@ -34,6 +34,8 @@ const TIMES: [Output; 3] = [
 
 /// A group holds its registers until its slowest fit ends, so groups are small.
 const GROUP: usize = 32;
+/// The GPU's fit needs so many registers that this group fills a compute unit.
+const GPU_GROUP: usize = 256;
 
 /// Everything but the constants.
 pub fn pipeline(
@@ -112,13 +114,10 @@ fn amplitude_stage(conditions: Conditions<'static>, settings: Settings, source: 
 
     let args = arguments(Vec::new(), &AMPLITUDES);
     plan(&mut stage, source, "ecal_amplitude", &args);
-    // A count, and room to list every channel.
-    let slow = || Arg::scratch("slow", Size::PerWord { of: "ids".into(), times: 4, plus: 4 });
-    let args = [args, vec![slow()]].concat();
+    let counter = || vec![Arg::scratch("counter", Size::Fixed(size_of::<u32>()))];
     let launches = vec![
-        Launch::new("ecal_amplitude_start", Range::Single, vec![slow()]),
-        Launch::new("ecal_amplitude_quick", each_channel(), args.clone()),
-        Launch::new("ecal_amplitude_slow", each_channel(), args),
+        Launch::new("ecal_amplitude_reset", Range::Single, counter()),
+        Launch::new("ecal_amplitude_gpu", each_channel(GPU_GROUP), [args, counter()].concat()),
     ];
     stage.gpu = Some(Plan::compiled(source.clone(), Scope::Batch, launches));
     stage
@@ -163,10 +162,10 @@ fn arguments(own: Vec<Arg>, outputs: &[Output]) -> Vec<Arg> {
 /// The same kernel serves as a work-item for each channel of a batch, and as a card's one task.
 fn plan(stage: &mut Stage, source: &Source, kernel: &str, args: &[Arg]) {
     let launch = |range| vec![Launch::new(kernel, range, args.to_vec())];
-    stage.portable = Some(Plan::compiled(source.clone(), Scope::Batch, launch(each_channel())));
+    stage.portable = Some(Plan::compiled(source.clone(), Scope::Batch, launch(each_channel(GROUP))));
     stage.card = Some(Plan::card(launch(Range::Single)));
 }
 
-fn each_channel() -> Range {
-    Range::Items { count: Size::per_word("ids", 1), group: GROUP }
+fn each_channel(group: usize) -> Range {
+    Range::Items { count: Size::per_word("ids", 1), group }
 }
