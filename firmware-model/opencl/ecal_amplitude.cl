@@ -84,13 +84,13 @@ __kernel void ecal_amplitude(CHANNEL_PARAMETERS, FIT_PARAMETERS, uint channels) 
 }
 
 // The same on a GPU, which runs work-items in step while fits differ a hundredfold in length. The
-// loops over channels, passes and steps of FNNLS become one, so that no work-item waits for another's
-// fit: when its own ends, it takes the next channel from `counter`.
+// loops over channels, passes and steps of FNNLS become one, so that no work-item waits for
+// another's fit: when its own ends, it takes the next channel from `counter`.
 //
-// The written-out loops are larger than the instruction cache. The barriers keep a whole group in one
-// part of them, which matters more than the waiting.
+// The written-out loops are larger than the instruction cache. The barriers keep a whole group in
+// one part of them, which saves far more than the waiting costs.
 
-#define STEPS_PER_TURN 3
+#define STEPS_PER_TURN 6
 
 __kernel void ecal_amplitude_reset(__global uint *counter) { *counter = 0; }
 

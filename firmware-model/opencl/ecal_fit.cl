@@ -161,7 +161,8 @@ static float pulse_sample(__global const Calibration *calibration, int p, int i)
 
 // Factors the covariance for the heights x into `lower`, and forms the equations of a pass.
 static void begin_pass(const float *y, const float *x, __global const float *noise,
-                       __global const Calibration *calibration, float *lower, Equations *equations) {
+                       __global const Calibration *calibration, float *lower,
+                       Equations *equations) {
     FOR (i, 0, SAMPLES) {
         FOR (j, 0, i + 1) lower[AT(i, j)] = noise[i - j];
     }

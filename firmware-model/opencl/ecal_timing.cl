@@ -26,7 +26,7 @@ static float approx_log(float x) {
     return (float)n * 0.693147182f + r * p;
 }
 
-// Values v, errors e and weights w in counts at gain 12. A sample is usable if its error is positive.
+// Values v, errors e and weights w in counts at gain 12. A sample is usable if e > 0.
 typedef struct {
     float v[SAMPLES], e[SAMPLES], w[SAMPLES];
     int presamples;
@@ -158,8 +158,8 @@ static void make_ratio(const Pulse *pulse, __global const Parameters *parameters
             float limit = approx_exp(d / pulse->beta) - 0.001f;
             if (!(error < 1.0f && ratio >= 0.001f && ratio < limit)) continue;
 
-            bool fitted = ratio >= parameters->time_fit_lower && ratio <= parameters->time_fit_upper;
-            if (j == i + 1 && fitted) {
+            if (j == i + 1 && ratio >= parameters->time_fit_lower &&
+                ratio <= parameters->time_fit_upper) {
                 add_polynomial(parameters->time_fit_poly, i, ratio, error, polynomial);
             }
             float t1 = peak_at(pulse, i, d, fmax(ratio - error, 0.001f));
