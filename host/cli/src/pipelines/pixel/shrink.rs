@@ -44,8 +44,8 @@ pub fn kept(event: Event<'_>, keep: impl Fn(usize) -> bool) -> (Vec<Hit>, Vec<u8
     (words, feds)
 }
 
-/// Offers the words and FEDs of simpler events: one word lowered to padding or in one field, or
-/// one word alone in the second half of a pair, where losing others would never leave it.
+/// Offers the words and FEDs of simpler events: a single pair that losing words alone would not
+/// leave, or the same event with one word lowered to padding or in one field.
 ///
 /// A lowered word stays the kind that it was, so that a clean hit never turns into an illegal one.
 pub fn simplify(decoder: &Decoder<'_>, event: Event<'_>, mut offer: impl FnMut(&[Hit], &[u8])) {
@@ -55,7 +55,9 @@ pub fn simplify(decoder: &Decoder<'_>, event: Event<'_>, mut offer: impl FnMut(&
     for (index, &word) in event.words().iter().enumerate().filter(|(_, word)| word.0 != 0) {
         let fed = Fed(event.feds()[index / 2]);
         if event.words().len() > 2 {
-            offer(&[Hit::PADDING, word], &[fed.0]);
+            for first in leaders(event, index) {
+                offer(&[first, word], &[fed.0]);
+            }
         }
         let kind = |word| {
             let decoded = decoder.decode(fed, word, true);
@@ -72,6 +74,18 @@ pub fn simplify(decoder: &Decoder<'_>, event: Event<'_>, mut offer: impl FnMut(&
             offer(&words, event.feds());
         }
     }
+}
+
+/// What may stand before a word in a pair of its FED: padding, the word that was before it, and
+/// that word moved to its ROC, in case it came from another FED.
+fn leaders(event: Event<'_>, index: usize) -> Vec<Hit> {
+    let word = event.words()[index];
+    let before = event.words()[..index].last().filter(|&&before| before != Hit::PADDING);
+    let before = before.into_iter().flat_map(|&before| {
+        let moved = before.wrapping(Hit::LINK, word.link().into());
+        [before, moved.wrapping(Hit::ROC, word.roc().into())]
+    });
+    [Hit::PADDING].into_iter().chain(before).collect()
 }
 
 /// The fields below a word's address.
