@@ -95,7 +95,7 @@ impl Benchmark {
         let name = mode.kernel();
         let kernel = self.program.kernel(self.names.get(&name).unwrap_or(&name))?;
         let grid = self.scale.form.grid(mode, self.scale.elements);
-        self.repeat(mode, self.scale.elements, Work::Launch(kernel, grid))
+        self.repeat(mode, self.scale.elements, Work::Launch(kernel.into(), grid))
     }
 
     /// Measures the device's own copy from buffer to buffer, moving as many bytes as `mode` does.

@@ -17,7 +17,7 @@ const ELEMENT: Layout<'static> =
 
 /// What turns the inputs into the outputs.
 pub enum Work {
-    Launch(Kernel, Grid),
+    Launch(Box<Kernel>, Grid),
     Copy,
 }
 
