@@ -153,7 +153,7 @@ static bool fnnls_step(const Equations *equations, Solution *solution, Search *s
 }
 
 // Sample i of pulse p is sample i - p + 2 of the template, so the pulse starts here.
-static int pulse_start(int p) { return p < 2 ? 0 : p - 2; }
+static int pulse_start(int p) { return max(p - 2, 0); }
 
 static float pulse_sample(__global const Calibration *calibration, int p, int i) {
     return i < pulse_start(p) ? 0.0f : calibration->pulse_template[i - p + 2];
