@@ -15,6 +15,8 @@ use super::{MAX_WORDS, Map, Request, push_event, zeroed};
 /// Where the count of words or of skip flags lies.
 const COUNT_AT: usize = size_of::<MapBlock>();
 
+type Readers = Vec<Box<dyn EventReader>>;
+
 enum PixelFile {
     Dump(Map, Dump),
     Map(Map),
@@ -30,10 +32,7 @@ enum EventFile {
 ///
 /// `--conditions`, or a `cablingMap.bin` among the inputs, overrides the maps that come with
 /// events. Otherwise those must all be the same.
-pub fn read(
-    request: &Request<'_>,
-    stored: Option<Map>,
-) -> Result<(Option<Map>, Vec<Box<dyn EventReader>>)> {
+pub fn read(request: &Request<'_>, stored: Option<Map>) -> Result<(Option<Map>, Readers)> {
     let mut chosen = Maps::default();
     if let Some(path) = request.conditions {
         let (PixelFile::Dump(map, _) | PixelFile::Map(map)) = open(path)? else {
