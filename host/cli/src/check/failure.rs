@@ -146,7 +146,7 @@ impl Failure {
         if effort == Effort::Shrink {
             let before = shrinker.size(&self.batch, self.batch.events() - 1);
             let after = shrinker.size(&case.events, 0);
-            report.notes.push(format!("Event {event} shrank from {before} to {after}."));
+            report.notes.push(format!("Event {event} shrank from ({before}) to ({after})."));
         }
         if case.events.events() > 1 {
             let earlier = counted(case.events.events() as u64 - 1, "earlier event");

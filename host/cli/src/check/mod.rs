@@ -19,4 +19,4 @@ pub use replay::Replay;
 pub use session::{ExpectArgs, Session, ShareArgs};
 pub use steps::{Step, duration};
 pub use target::{TargetArgs, seconds};
-pub use workload::{GeneratorArgs, PipelineArgs, Source, Workload, copies_in_a_batch};
+pub use workload::{GeneratorArgs, PipelineArgs, Source, Workload};

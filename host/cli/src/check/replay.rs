@@ -50,7 +50,10 @@ impl Replay<'_> {
         let (first_event, findings) = failure.save(session, effort, folder, report)?;
         if !findings.is_empty() {
             report.tally.findings = findings;
-            report.notes.push("The findings shown are those of the shrunk failure.".to_owned());
+            report.notes.push(
+                "The findings are of the shrunk failure, and the counts of the whole search."
+                    .to_owned(),
+            );
         }
         report
             .reproduce

@@ -13,6 +13,7 @@ use lockstep_host::target::ExecTarget;
 
 use super::inputs::Inputs;
 use super::readers::Chain;
+use super::workload::batch_size;
 use super::{TargetArgs, Workload};
 use crate::report::{self, Report};
 
@@ -38,7 +39,7 @@ pub struct ShareArgs {
     /// Threads [default: the cores, up to 8; 1 with --exec; the sets of compute units on cards]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
-    /// Events in a batch [default: about 3 MB of input, up to 256; 1 on cards]
+    /// Events in a batch [default: about 3 MB of input, or 12 on a GPU, up to 256; 1 on cards]
     #[arg(long, value_name = "N")]
     pub batch: Option<NonZeroUsize>,
     /// Take only share I of N, from 0; `lockstep merge` joins the reports
@@ -71,7 +72,7 @@ impl Session {
             .jobs
             .and_then(|jobs| NonZeroUsize::new(jobs.into()))
             .unwrap_or(cores.min(MAX_DEFAULT_JOBS));
-        job.batch = share.batch.or(NonZeroUsize::new(first.events())).unwrap_or(NonZeroUsize::MIN);
+        job.batch = share.batch.unwrap_or_else(|| batch_size(&first, 1));
         job.shard = share.shard.unwrap_or(Shard::WHOLE);
         if let Some(command) = &workload.pipeline.reference {
             let Selection { pipeline, compared, .. } = job.selection.clone();
@@ -96,7 +97,7 @@ impl Session {
         let stored = Inputs::sort(&expect.expect)?;
         let ports = expect.compared(&workload, &stored)?;
         let mut session = Self::model(workload, Wanted::Named(&ports), share, target.patience()?)?;
-        let Self { workload, job, supply, .. } = &mut session;
+        let Self { workload, job, supply, first } = &mut session;
 
         let is_left_out = |name: &String| !ports.contains(name);
         let usual = match report.settings.contains_key("--stage") {
@@ -131,7 +132,7 @@ impl Session {
             target.open(&job.selection, workload.has_our_kernels, &job.patience, report)?;
         job.target = Some(opened.target);
         job.jobs = opened.jobs.filter(|_| share.jobs.is_none()).unwrap_or(job.jobs);
-        job.batch = opened.batch.filter(|_| share.batch.is_none()).unwrap_or(job.batch);
+        job.batch = share.batch.unwrap_or_else(|| batch_size(first, opened.batch_scale));
         report.shard = share.shard.map(|shard| report::Shard {
             index: shard.index().into(),
             count: shard.count().into(),

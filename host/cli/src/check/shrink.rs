@@ -77,12 +77,11 @@ impl<'a> Shrinker<'a> {
         let levels = self.structure.levels().iter().enumerate().filter_map(|(level, name)| {
             let parts = (0..given.events())
                 .map(|position| self.structure.parts(given.event(position), level));
-            Some(parts.sum::<usize>())
-                .filter(|&parts| parts > 0)
-                .map(|parts| format!(", {name}: {}", grouped(parts as u64)))
+            let parts = parts.sum::<usize>() as u64;
+            (parts > 0).then(|| format!("{name} {}", grouped(parts)))
         });
-        let words = given.streams.iter().map(|stream| stream.words.len() as u64).sum();
-        format!("(input words: {}{})", grouped(words), levels.collect::<String>())
+        let levels = levels.collect::<Vec<_>>().join(", ");
+        if levels.is_empty() { "nothing".to_owned() } else { levels }
     }
 
     fn isolate(&self) -> Result<Option<Batch>> {

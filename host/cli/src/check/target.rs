@@ -58,7 +58,8 @@ pub struct TargetArgs {
 pub struct Opened {
     pub target: Arc<dyn Target>,
     pub jobs: Option<NonZeroUsize>,
-    pub batch: Option<NonZeroUsize>,
+    /// Its batches, in multiples of the usual size; 0 for one event at a time.
+    pub batch_scale: usize,
 }
 
 pub fn seconds(text: &str) -> Result<Duration> {
@@ -99,12 +100,19 @@ impl TargetArgs {
             let target = ExecTarget::new(command, pipeline, ports, patience.clone());
             report.target = target.name();
             // Many simulators write into the folder they run in, so two at once would collide.
-            Opened { target: Arc::new(target), jobs: Some(NonZeroUsize::MIN), batch: None }
+            Opened { target: Arc::new(target), jobs: Some(NonZeroUsize::MIN), batch_scale: 1 }
         } else if self.xclbin.is_empty() {
-            let target = self.compile(&selection.pipeline, patience, report)?;
+            let device = self.choose_device()?;
+            let target = self.compile(&device, &selection.pipeline, patience, report)?;
             report.target = target.name();
             report.own_kernels = has_our_kernels && self.source.is_none();
-            Opened { target: Arc::new(target), jobs: None, batch: None }
+            // On a GPU, each launch has a fixed cost that only many events make up for.
+            let is_wide = device.kind == DeviceKind::Gpu && target.launches_batches();
+            Opened {
+                target: Arc::new(target),
+                jobs: None,
+                batch_scale: if is_wide { 4 } else { 1 },
+            }
         } else {
             self.program(&selection.pipeline, patience, report)?
         };
@@ -146,12 +154,13 @@ impl TargetArgs {
         Ok(Opened {
             target: Arc::new(target.programmed_in(cards.programming)),
             jobs,
-            batch: Some(NonZeroUsize::MIN),
+            batch_scale: 0,
         })
     }
 
     fn compile(
         &self,
+        device: &Device,
         pipeline: &Arc<Pipeline>,
         patience: &Patience,
         report: &mut Report,
@@ -170,8 +179,7 @@ impl TargetArgs {
             // A file that is being edited would fill the cache with programs used once.
             cache = None;
         }
-        let device = self.choose_device()?;
-        if blocks_its_caller(&device) {
+        if blocks_its_caller(device) {
             report.warnings.push(format!(
                 "{device} runs kernels in the calling thread, so --timeout cannot end them"
             ));
@@ -181,7 +189,7 @@ impl TargetArgs {
             (Some("gpu"), _) | (None, DeviceKind::Gpu) => Form::Gpu,
             _ => Form::Portable,
         };
-        Ok(DeviceTarget::compile(pipeline, &device, form, cache.as_deref(), patience.clone())?)
+        Ok(DeviceTarget::compile(pipeline, device, form, cache.as_deref(), patience.clone())?)
     }
 
     /// The device that is to compile kernels.

@@ -1,6 +1,7 @@
 //! A pipeline with its events: what `run`, `model`, `fuzz` and `bench` all start from.
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -208,13 +209,14 @@ impl Workload {
     }
 }
 
-/// How many copies of some events would make one batch.
-pub fn copies_in_a_batch(events: &Batch) -> usize {
-    BATCH_BYTES.div_ceil(bytes(events).max(1)).min(BATCH_EVENTS.div_ceil(events.events().max(1)))
+/// How many events like these make a batch, with `scale` times the usual bytes.
+pub fn batch_size(events: &Batch, scale: usize) -> NonZeroUsize {
+    let size = (BATCH_BYTES * events.events()).div_ceil(bytes(events).max(1)) * scale;
+    NonZeroUsize::new(size.min(BATCH_EVENTS)).unwrap_or(NonZeroUsize::MIN)
 }
 
 fn is_a_batch(events: &Batch) -> bool {
-    copies_in_a_batch(events) == 1
+    bytes(events) >= BATCH_BYTES || events.events() >= BATCH_EVENTS
 }
 
 /// The memory that a batch's words take.

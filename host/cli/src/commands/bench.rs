@@ -1,7 +1,6 @@
 //! `lockstep bench`.
 
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -105,10 +104,8 @@ impl Args {
         };
         let Session { job, first, supply, .. } = &session;
         // A device needs a full batch to be busy, so a short input is repeated.
-        let events = self.share.batch.map_or(
-            first.events() * if self.model { 1 } else { check::copies_in_a_batch(first) },
-            NonZeroUsize::get,
-        );
+        let is_as_given = self.model && self.share.batch.is_none();
+        let events = if is_as_given { first.events() } else { job.batch.get() };
         let mut checker = Checker::new(job, 0, 1)?;
         (0..events).for_each(|position| checker.push(first.event(position % first.events())));
         let checked = checker.check()?;

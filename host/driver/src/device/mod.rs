@@ -146,6 +146,11 @@ impl DeviceTarget {
         }
     }
 
+    /// Whether one round of launches covers a whole batch, and not one event.
+    pub fn launches_batches(&self) -> bool {
+        self.shared.launches_batches()
+    }
+
     /// Adds the time that programming took to the profile.
     #[must_use]
     pub fn programmed_in(self, time: Duration) -> Self {
@@ -159,6 +164,12 @@ impl DeviceTarget {
     #[must_use]
     pub fn rehearsing(self, stand_in: Arc<dyn Target>) -> Self {
         Self { rehearsal: Some(stand_in), ..self }
+    }
+}
+
+impl Shared {
+    fn launches_batches(&self) -> bool {
+        self.plans.iter().all(|plan| plan.scope == Scope::Batch)
     }
 }
 
@@ -208,11 +219,7 @@ impl Slot for DeviceSlot {
         }
         outputs.marker = Some(MARKER);
         let shared = &*self.shared;
-        let at_once = if shared.plans.iter().all(|plan| plan.scope == Scope::Batch) {
-            inputs.events().max(1)
-        } else {
-            1
-        };
+        let at_once = if shared.launches_batches() { inputs.events().max(1) } else { 1 };
         for start in (0..inputs.events()).step_by(at_once) {
             self.lanes.rotate_left(1);
             let (site, kept) = &self.lanes[0];

@@ -162,7 +162,8 @@ fn arguments(own: Vec<Arg>, outputs: &[Output]) -> Vec<Arg> {
 /// The same kernel serves as a work-item for each channel of a batch, and as a card's one task.
 fn plan(stage: &mut Stage, source: &Source, kernel: &str, args: &[Arg]) {
     let launch = |range| vec![Launch::new(kernel, range, args.to_vec())];
-    stage.portable = Some(Plan::compiled(source.clone(), Scope::Batch, launch(each_channel(GROUP))));
+    stage.portable =
+        Some(Plan::compiled(source.clone(), Scope::Batch, launch(each_channel(GROUP))));
     stage.card = Some(Plan::card(launch(Range::Single)));
 }
 
