@@ -198,7 +198,8 @@ fn number(cell: &[u8], bits: u32) -> Result<u32> {
     let text = String::from_utf8_lossy(cell);
     let value = match text.strip_prefix("0x").or(text.strip_prefix("0X")) {
         Some(digits) => i128::from_str_radix(digits, 16),
-        None => text.parse(),
+        // Data-frame libraries write whole numbers so. Three zeros could be thousands.
+        None => text.strip_suffix(".0").or(text.strip_suffix(".00")).unwrap_or(&text).parse(),
     };
     let value = value.map_err(|_| {
         anyhow!(
@@ -233,6 +234,7 @@ mod tests {
             format!("\u{feff}{HEADER}\r\n{ROW}\r\n").replace(',', ";"),
             format!("{HEADER}\r{ROW}\r").replace(',', " , "),
             format!("\"Run 7; id, 2\nlines\",,\n,,\n\n{HEADER},\n,,,\n{ROW},\n \n"),
+            format!("{HEADER}\n{}.00", ROW.replace(',', ".0,")),
             format!("sep=;\n,{HEADER}\n0,{ROW}\n").replace(',', ";"),
             format!("\"{}\"\n\"{}\"", HEADER.replace(',', "\",\""), ROW.replace(',', "\",\"")),
             "S9,s8,s7,s6,s5,s4,s3,s2,s1,s0,ID\n0xffff,8,7,6,5,4,3,2,1,0,0x32000201\n".to_owned(),
@@ -266,6 +268,7 @@ mod tests {
                 with_row(&ROW.replace("838861313", "8.39E+08")),
                 "line 4: id: \"8.39E+08\" is not a whole",
             ),
+            (with_row(&ROW.replace(",4,", ",4.000,")), "line 4: s4: \"4.000\" is not a whole"),
             (with_row(&ROW.replace("313", "312")), "line 4: id 838861312 names no crystal"),
             (format!("title\r\r{HEADER},s10"), "line 3: there is a column \"s10\""),
             (format!("\n{HEADER},S3"), "line 2: two columns are called s3"),
