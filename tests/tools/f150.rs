@@ -26,9 +26,12 @@ fn oclgrind_finds_no_overrun_in_the_tasks() {
 
 #[test]
 fn oclgrind_finds_no_race_in_the_work_groups() {
-    let command =
-        format!("fuzz f150 --plan gpu --events 3 --set regions=34,34 --out failure {SMALL}");
-    Folder::default().oclgrind(&command).exits(0);
+    let example = repository("vectors/f150/example");
+    let inputs = format!("pixel_rdo={example}/pixel_rdo.txt strip_rdo={example}/strip_rdo.txt");
+    // The second slice's tracks overflow after the first one's were written.
+    let settings = "--set regions=34,34 --set capacity.slices=200 --set capacity.tracks=60";
+    let command = format!("run f150 {inputs} --plan gpu {SMALL} {settings}");
+    Folder::default().oclgrind(&command).exits(0).says("Overflowed: tracks");
 }
 
 #[test]

@@ -31,6 +31,18 @@ fn on_generated_events_in_several_slots() {
 }
 
 #[test]
+fn profiling_times_every_transfer_and_all_nine_kernels() {
+    let report = Folder::default().lockstep("run f150 --events 2 --jobs 1 --json").exits(0).json();
+    let steps =
+        report["steps"].as_array().unwrap().iter().map(|step| step["step"].as_str().unwrap());
+    let count = |start| steps.clone().filter(|step| step.starts_with(start)).count();
+    assert_eq!(
+        ["upload", "fill", "kernel", "copy", "pad", "download"].map(count),
+        [1, 1, 9, 5, 1, 1]
+    );
+}
+
+#[test]
 fn on_fuzzed_events() {
     let report = agree(&Folder::default(), "fuzz f150 --events 400 --out failure");
     reaches(

@@ -55,23 +55,6 @@ impl F150Events {
             format!("{words} words exceed its capacity of {capacity}; raise --set capacity.{port}")
         })
     }
-
-    fn objection(&self, port: &str, grammar: Grammar, words: &[u64]) -> Option<Objection> {
-        let objection = |message, fatal| Objection { port: port.to_owned(), message, fatal };
-        if let Some(message) = self.beyond_capacity(port, words.len()) {
-            return Some(objection(message, true));
-        }
-        let message = match f150::Event::parse(grammar, words) {
-            Ok(event) => {
-                event.oddities().next().map(|odd| format!("word {}: {odd}", odd.index()))?
-            }
-            Err(error) => format!(
-                "word {}: broken framing: {error}; the stages answer this event with error bit 2",
-                error.index()
-            ),
-        };
-        Some(objection(message, false))
-    }
 }
 
 impl Events for F150Events {
@@ -99,11 +82,26 @@ impl Events for F150Events {
     }
 
     fn check(&self, event: Event<'_>) -> Option<Objection> {
-        let objections = STREAMS.iter().filter_map(|&(port, grammar)| {
-            self.objection(port, grammar, event.port(port)?.as_slice())
+        let inputs = || {
+            STREAMS.iter().filter_map(|&(port, grammar)| {
+                let words = event.port(port)?.as_slice();
+                Some((port, words.len(), f150::Event::parse(grammar, words)))
+            })
+        };
+        let too_long =
+            inputs().find_map(|(port, words, _)| Some((port, self.beyond_capacity(port, words)?)));
+        let broken = inputs().filter_map(|(port, _, parsed)| {
+            let error = parsed.err()?;
+            let answer = "the stages answer this event with error bit 2";
+            Some((port, format!("word {}: broken framing: {error}; {answer}", error.index())))
         });
-        objections
-            .min_by_key(|objection| (!objection.fatal, !objection.message.contains("framing")))
+        let odd = inputs().filter_map(|(port, _, parsed)| {
+            let oddity = parsed.ok()?.oddities().next()?;
+            Some((port, format!("word {}: {oddity}", oddity.index())))
+        });
+        let fatal = too_long.is_some();
+        let (port, message) = too_long.into_iter().chain(broken).chain(odd).next()?;
+        Some(Objection { port: port.to_owned(), message, fatal })
     }
 
     fn count(&self, event: Event<'_>, add: &mut dyn FnMut(&'static str, u64)) {

@@ -18,6 +18,9 @@ use super::relax::Allowed;
 /// Runs a stage's model on an event, with scratch that it may enlarge.
 type Model = fn(&Config, Event<'_>, &mut Vec<u32>, &mut [Stream]) -> Coverage;
 
+/// A stage's name, inputs, outputs, model and kernels.
+type Description<'a> = (&'a str, &'a [&'a str], &'a [&'a str], Model, plans::Kernels);
+
 pub fn pipeline(config: &Arc<Config>, allowed: Option<Allowed>) -> Pipeline {
     let mut pipeline = Pipeline::new("f150");
     pipeline.constants = config.constants();
@@ -33,7 +36,7 @@ pub fn pipeline(config: &Arc<Config>, allowed: Option<Allowed>) -> Pipeline {
         pipeline.ports.push(port);
     }
 
-    let stages: [(&str, &[&str], &[&str], Model, plans::Kernels); 7] = [
+    let stages: [Description; 7] = [
         (
             "pixel-clustering",
             &["pixel_rdo"],

@@ -1,5 +1,6 @@
 //! Pairs expected records with actual ones.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 
 use super::Tolerated;
@@ -15,11 +16,12 @@ pub struct Pairing {
 }
 
 impl Pairing {
-    /// The most pairs that `candidates`, the actual records that may stand for an expected one, allow.
+    /// The most pairs that can be made of each expected record and those of its `candidates` that `fit`.
     /// Taking the first free candidate would not do: within a tolerance it may be another's only one.
     pub fn largest<I: Iterator<Item = usize>>(
         counts: [usize; 2],
         candidates: impl Fn(usize) -> I,
+        fit: impl Fn(usize, usize) -> bool,
     ) -> Self {
         let mut pairing = Self { partners: vec![None; counts[0]], owners: vec![None; counts[1]] };
         // What a failed search went through cannot help a later one, so it stays marked.
@@ -27,15 +29,17 @@ impl Pairing {
         for expected in 0..counts[0] {
             let (mut queue, mut visited, mut free) = (VecDeque::from([expected]), Vec::new(), None);
             while let (None, Some(seeker)) = (free, queue.pop_front()) {
-                free = candidates(seeker)
-                    .find(|&actual| pairing.owners[actual].is_none())
-                    .map(|actual| (seeker, actual));
+                let is_free =
+                    |&actual: &usize| pairing.owners[actual].is_none() && fit(seeker, actual);
+                free = candidates(seeker).find(is_free).map(|actual| (seeker, actual));
                 for actual in candidates(seeker).take_while(|_| free.is_none()) {
-                    reached_from.entry(actual).or_insert_with(|| {
+                    if let Entry::Vacant(entry) = reached_from.entry(actual)
+                        && fit(seeker, actual)
+                    {
+                        entry.insert(seeker);
                         visited.push(actual);
                         queue.extend(pairing.owners[actual]);
-                        seeker
-                    });
+                    }
                 }
             }
             let succeeded = free.is_some();
@@ -68,10 +72,11 @@ impl Pairing {
                 &alike[start..start + length]
             })
             .collect();
-        Self::largest([expected.len(), actual.len()], |seeker| {
-            let indices = windows[seeker].iter().map(|&(_, index)| index);
-            indices.filter(move |&index| rule.near(&expected[seeker], &actual[index]))
-        })
+        Self::largest(
+            [expected.len(), actual.len()],
+            |seeker| windows[seeker].iter().map(|&(_, index)| index),
+            |seeker, index| rule.near(&expected[seeker], &actual[index]),
+        )
     }
 
     /// Pairs what is left where the first `context` words agree, so that a wrong record is reported by
@@ -137,8 +142,12 @@ mod tests {
     use super::*;
 
     fn partners(candidates: &[&[usize]]) -> Vec<Option<usize>> {
-        Pairing::largest([candidates.len(), 4], |seeker| candidates[seeker].iter().copied())
-            .partners
+        Pairing::largest(
+            [candidates.len(), 4],
+            |seeker| candidates[seeker].iter().copied(),
+            |_, _| true,
+        )
+        .partners
     }
 
     #[test]

@@ -164,11 +164,10 @@ fn tracks(
             }
         }
     };
-    let pairing = Pairing::largest([expected.len(), actual.len()], |seeker| {
-        let rivals =
-            ours[seeker].iter().filter_map(|hit| holders.get(&hit_rule.key(hit))).flatten();
-        rivals.copied().filter(move |&index| is_match(seeker, index))
-    });
+    let rivals = |seeker: usize| {
+        ours[seeker].iter().filter_map(|hit| holders.get(&hit_rule.key(hit))).flatten().copied()
+    };
+    let pairing = Pairing::largest([expected.len(), actual.len()], rivals, is_match);
     let matched = pairing.partners.clone();
     let headers = [expected, actual].map(own_words);
     let pairing = pairing.with_nearest(&header_rule, headers.each_ref().map(Vec::as_slice), 0);
