@@ -95,7 +95,9 @@ fn findings(report: &Report, page: &mut Page) {
         }
         shown += run.len() as u64;
     }
-    if let more @ 1.. = report.tally.findings_total.saturating_sub(shown) {
+    // After a shrink, the total is that of the search and the findings are those of the small failure.
+    let known = if is_full { tally.findings_total } else { tally.findings.len() as u64 };
+    if let more @ 1.. = known.saturating_sub(shown) {
         page.gap();
         page.line(&format!(
             "and {}; see --report FILE.html or --json",
