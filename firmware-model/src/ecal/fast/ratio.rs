@@ -161,7 +161,7 @@ impl<S: Simd> Pulses<S> {
                 }
                 let ends = [(ratio - error).max(RATIO_MARGIN), (ratio + error).min(limit)];
                 pairs[count] = Pair { first: i, distance: j - i, lanes, ends };
-                count += 1;
+                count += usize::from(lanes.any_true());
             }
         }
 
