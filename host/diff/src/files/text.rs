@@ -29,7 +29,7 @@ pub(super) fn digits(words: WordSlice<'_>, index: usize, radix: Radix) -> String
     (0..words.width() as usize).step_by(bits).rev().map(digit).collect()
 }
 
-/// Writes each word as [`hex`] gives it, on a line of its own.
+/// Writes each word as [`hex()`] gives it, on a line of its own.
 pub fn write_hex(output: &mut impl Write, words: WordSlice<'_>) -> io::Result<()> {
     const WORDS_AT_A_TIME: usize = 4096;
     let line = words.width().div_ceil(4) as usize + 1;
