@@ -36,6 +36,7 @@ fn the_same_words_in_other_events_or_ports_do_not_match() {
     let against = |actual: &Batch| brief(&compare_batches(&ports, &expected, actual));
     assert_eq!(against(&batch(&ports, &[&[&[1], &[2, 3]]])), "missing 1, extra 0");
     assert_eq!(against(&batch(&ports, &[&[&[1, 2]]])), "missing 0");
+    assert_eq!(compare(&ports[0], &[3], &[]).findings[0].expected.as_deref(), Some("00000003"));
     assert_eq!(against(&batch(&ports, &[&[&[1, 2], &[3], &[4]]])), "extra 0");
     assert_eq!(against(&batch(&[plain("b")], &[&[&[1, 2], &[3]]])), "missing 0, missing 0");
 }
@@ -220,9 +221,11 @@ fn tallies_are_bounded_and_merge_alike_in_any_order_and_any_batches() {
         if reversed {
             firsts.reverse();
         }
-        let mut total = Tally::default();
-        firsts.into_iter().for_each(|first| total.merge(tally(first)));
-        total
+        let merged = firsts.into_iter().map(tally).reduce(|mut total, more| {
+            total.merge(more);
+            total
+        });
+        merged.unwrap()
     };
     let whole = run(400, Comparison::new(ports.to_vec()), false);
     assert_eq!(

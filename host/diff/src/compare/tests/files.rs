@@ -71,6 +71,7 @@ fn packets_survive_a_lost_word_or_packet() {
     assert_eq!(exact(&expected, &link("123.4.6.789")), "missing 1[1]");
     assert_eq!(exact(&expected, &link("123..56.789")), "missing 1[0]");
     assert_eq!(exact(&expected, &link("123.45.789")), "missing 1[2]");
+    assert_eq!(exact(&expected, &link("123.45789")), "missing 1[2]");
     assert_eq!(exact(&expected, &link("1233.456.789")), "extra 0[3]");
     assert_eq!(exact(&expected, &link("123.4456.789")), "extra 1[1]");
     assert_eq!(exact(&expected, &link("123.789")), "missing 1[0], missing 1[1], missing 1[2]");
@@ -266,6 +267,21 @@ fn a_reference_may_leave_bits_open() {
     assert_eq!(
         try_diff(&Matching::default(), "--\na-\n", "12\na4\n").unwrap().tally.words_compared,
         1
+    );
+}
+
+#[test]
+fn open_bits_belong_to_their_own_word_in_any_event() {
+    let matching = Matching {
+        layout: Some(Port::new("p", Format::Grammar(Arc::new(Framed)))),
+        ..Matching::default()
+    };
+    let expected = "ab 11 cd ab 21 2- -------- 24 cd";
+    let tally = try_diff(&matching, expected, "ab 11 cd ab 21 2f 12345678 24 cd").unwrap().tally;
+    assert_eq!((tally.findings_total, tally.words_compared), (0, 8));
+    assert_eq!(
+        found(&matching, expected, "ab 1f cd ab 2f 32 23 2f cd"),
+        "value 0[1], value 1[1], value 1[2], value 1[4]"
     );
 }
 

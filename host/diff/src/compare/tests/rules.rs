@@ -165,6 +165,11 @@ fn an_unknown_bit_never_matches_unless_it_is_masked() {
         }
     }
     let tally = with_unknown(&hit(), [0, 0x0100]);
+    assert_eq!(tally.ports[0].kinds.iter().collect::<Vec<_>>(), [(&Kind::Unknown, &1)]);
+    assert_eq!(
+        tally.failing[0].ports["hit"].iter().collect::<Vec<_>>(),
+        [(&"(unknown)".to_owned(), &1)]
+    );
     assert_eq!(
         (fields(&tally).as_str(), tally.findings[0].actual.as_deref()),
         ("y 0 -", Some("00000x00"))
