@@ -10,6 +10,8 @@ const NONE: u32 = u32::MAX;
 const CONNECTED: u32 = 2;
 const EMPTY: u32 = 3;
 const MISLISTED: u32 = 4;
+/// Listed under another link too, but in slot 1, which upstream does not check.
+const EXEMPT: u32 = 1;
 
 #[derive(Debug, PartialEq)]
 enum Fate {
@@ -26,6 +28,7 @@ fn fate(dialect: Dialect, word: u32) -> Fate {
         (CONNECTED, Slot(MODULE.into()), CONNECTED),
         (EMPTY, Slot::UNCONNECTED, EMPTY),
         (MISLISTED, Slot(MODULE.into()), 9),
+        (EXEMPT, Slot(MODULE.into()), 9),
     ] {
         slots[first_roc(link).slot() as usize] = slot.listed_at(first_roc(listed_link));
     }
@@ -53,6 +56,7 @@ fn each_dialect_records_its_own_errors() {
         (word(CONNECTED, 2, 0xa02a), [Dropped, Dropped, Error(36, MODULE)]),
         (word(CONNECTED, 9, 0xa02a), [Dropped, Error(36, MODULE), Error(36, MODULE)]),
         (word(CONNECTED, 25, 0), everywhere(25)),
+        (word(EXEMPT, 25, 0), everywhere(25)),
         (word(EMPTY, 25, 0), [Error(25, NONE), Dropped, Dropped]),
         // The legacy unpacker has no such listing, and asks only whether the link has a module.
         (word(MISLISTED, 25, 0), [Dropped, Dropped, Error(25, MODULE)]),
@@ -60,6 +64,7 @@ fn each_dialect_records_its_own_errors() {
         (word(CONNECTED, 27, 0), [Error(27, NONE), Dropped, Dropped]),
         (word(CONNECTED, 28, 0), [Error(28, NONE), Dropped, Error(28, MODULE)]),
         (word(CONNECTED, 29, 1 << 20 | 2), everywhere(29)),
+        (word(EMPTY, 29, 1 << 20 | 2), [Error(29, MODULE), Dropped, Error(29, NONE)]),
         (word(CONNECTED, 29, 2), [Error(29, MODULE), Dropped, Dropped]),
         (word(CONNECTED, 30, 0x100), everywhere(40)),
         (word(CONNECTED, 30, 0x800), everywhere(30)),
