@@ -127,8 +127,8 @@ class Bench:
             return min(runs, key=lambda run: run.seconds)
 
         gnu = best("diff", "-i", expected, actual)
-        for work, file in [("100 faults", actual), ("nothing in common", other)]:
-            ours = best(self.lockstep, "diff", expected, file)
+        for work, path in [("100 faults", actual), ("nothing in common", other)]:
+            ours = best(self.lockstep, "diff", expected, path)
             row(
                 f"diff, ten million words, {work}", f"{ours.seconds:.2f} s, {ours.megabytes:.0f} MB"
             )
