@@ -39,7 +39,7 @@ lint: python ## rustfmt, clippy, rustdoc, ruff and mypy, with warnings denied
 	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --workspace --all-features --no-deps
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache
 	$(PYTHON_TOOLS)/bin/ruff format --no-cache --check
-	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir=$(TARGET_DIR)/mypy scripts
+	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir=$(TARGET_DIR)/mypy scripts examples/own-pipeline
 
 bare-metal: ## Build the core and the model for a Cortex-M, with and without defmt
 	scripts/bare-metal
