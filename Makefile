@@ -33,9 +33,13 @@ bench: shared release python ## Measure every CPU figure of docs/performance.md
 	$(PYTHON_TOOLS)/bin/python scripts/bench.py $(RELEASE) $(SHARED)
 
 lint: python ## rustfmt, clippy, rustdoc, ruff and mypy, with warnings denied
+	@scripts/install-packages g++
 	$(CARGO) fmt --all --check
+	$(CARGO) fmt --manifest-path tests/fuzz/Cargo.toml --check
 	$(CARGO) clippy --locked --workspace --all-features --all-targets \
 		--test conformance --test tools -- -D warnings
+	cp Cargo.lock tests/fuzz
+	$(CARGO) clippy --manifest-path tests/fuzz/Cargo.toml --target-dir $(TARGET_DIR) -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --workspace --all-features --no-deps
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache
 	$(PYTHON_TOOLS)/bin/ruff format --no-cache --check

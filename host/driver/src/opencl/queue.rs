@@ -36,6 +36,7 @@ pub struct Queue {
 
 /// The work-items of a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Grid {
     /// A single one.
     Task,

@@ -9,6 +9,7 @@ use crate::Error;
 
 /// The ports for which there are words to start from.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Available<'a> {
     /// Every input, as a generator makes them.
     Inputs,
@@ -18,6 +19,7 @@ pub enum Available<'a> {
 
 /// The outputs that a run is about.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Wanted<'a> {
     /// Those that are compared unless the user says otherwise.
     Usual,
