@@ -136,10 +136,19 @@ fn a_spreadsheets_table_gives_the_same_set_as_a_clean_one() {
         "saved.csv",
         format!("\u{feff}Test beam, run 7;;\r\n\r\n{}\r\n;;;;;;;;;;\r\n", rows.join("\r\n")),
     );
+    let utf16: Vec<_> =
+        folder.read("saved.csv").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    folder.write("unicode.txt", utf16);
+    folder.write(
+        "latin.csv",
+        [b"Faisceau \xe0 25 ns\n", folder.read("digis.tsv").as_bytes()].concat(),
+    );
     folder.lockstep("model ecal digis.tsv --out clean").exits(0);
-    folder.lockstep("model ecal saved.csv --out saved").exits(0);
-    for port in ["ids", "samples"] {
-        assert_eq!(read_port(&folder, "clean", port), read_port(&folder, "saved", port));
+    for file in ["saved.csv", "unicode.txt", "latin.csv"] {
+        folder.lockstep(&format!("model ecal {file} --out saved")).exits(0);
+        for port in ["ids", "samples"] {
+            assert_eq!(read_port(&folder, "clean", port), read_port(&folder, "saved", port));
+        }
     }
 }
 

@@ -1,6 +1,5 @@
 //! Opens the target that the flags name.
 
-use std::fs;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -168,7 +167,7 @@ impl TargetArgs {
         let (mut pipeline, mut cache) =
             (Arc::clone(pipeline), dirs::cache_dir().map(|folder| folder.join("lockstep")));
         if let Some(path) = &self.source {
-            let text = fs::read_to_string(path)
+            let text = lockstep_diff::files::read_text(path)
                 .with_context(|| format!("cannot read {}", path.display()))?;
             let stages = Arc::make_mut(&mut pipeline).stages.iter_mut();
             let plans = stages.flat_map(|stage| [&mut stage.portable, &mut stage.gpu]).flatten();

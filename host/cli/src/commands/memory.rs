@@ -4,7 +4,6 @@ mod choices;
 mod results;
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs;
 
 use anyhow::{Context as _, Result, ensure};
 use lockstep_host::card::{self, Backend, Request};
@@ -96,9 +95,8 @@ fn compile(target: &TargetArgs, choices: &Choices, report: &mut Report) -> Resul
     let scale = choices.scale(device.kind);
     membench::check_size(Some(&device), &choices.modes, scale.elements)?;
     let text = match &target.source {
-        Some(path) => {
-            fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?
-        }
+        Some(path) => lockstep_diff::files::read_text(path)
+            .with_context(|| format!("cannot read {}", path.display()))?,
         None => membench::source(&choices.modes),
     };
     report.own_kernels = target.source.is_none();

@@ -1,10 +1,10 @@
 //! One report from those of a campaign's shards.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use lockstep_diff::files::read_text;
 
 use super::text::{grouped, listed};
 use super::{Report, Shard, Verdict};
@@ -22,7 +22,7 @@ pub struct Stored {
 impl Stored {
     /// Reads a JSON report.
     pub fn read(path: &Path) -> Result<Self> {
-        let read = || Report::from_json(&fs::read_to_string(path)?);
+        let read = || Report::from_json(&read_text(path)?);
         let (report, version) = read().with_context(|| path.display().to_string())?;
         Ok(Self { path: path.to_owned(), version, report })
     }

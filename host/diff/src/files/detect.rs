@@ -25,11 +25,9 @@ impl Guess {
             Self::HexOrBinary { .. } => Err("its digits are all 0 or 1, so they may be hex or \
                 binary: pass --width, or --format memh or --format memb"
                 .into()),
-            Self::Foreign => {
-                Err("it is not UTF-8 text, and has neither the first word of an ATLAS \
+            Self::Foreign => Err("it is not text, and has neither the first word of an ATLAS \
                 event nor the end mark of a co-simulation; for bare 64-bit words pass --byte-order"
-                    .into())
-            }
+                .into()),
         }
     }
 

@@ -8,6 +8,7 @@ mod events;
 mod file;
 mod formats;
 mod link;
+mod open;
 mod options;
 mod ramp;
 mod reader;
@@ -23,9 +24,9 @@ pub use events::{events, split};
 pub use file::{Boundaries, VectorFile};
 pub use formats::{Conversion, FileFormat};
 pub use link::{Flags, Link, Place};
+pub use open::{open, open_text, read_text};
 pub use options::{ByteOrder, FixedPoint, Radix, ReadOptions, Sideband};
 pub use reader::{HexReader, read, read_pair};
-pub use source::open;
 pub use text::{hex, parse_hex, write_hex};
 
 /// The most bits in a word.

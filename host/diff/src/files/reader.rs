@@ -20,7 +20,7 @@ pub(super) struct Reader {
 
 impl Reader {
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, FileError> {
-        let mut source = Source::open(path)?;
+        let mut source = Source::open(path, options)?;
         let guess = match options.format {
             Some(format) => Guess::Plain(format),
             None => guess(&mut source, options)?,
@@ -90,7 +90,8 @@ pub fn read_pair(
     actual: &Path,
     options: &ReadOptions,
 ) -> Result<[VectorFile; 2], FileError> {
-    let (mut first, mut second) = (Source::open(expected)?, Source::open(actual)?);
+    let (mut first, mut second) =
+        (Source::open(expected, options)?, Source::open(actual, options)?);
     let chosen = options.format;
     let options = share_radix([&first, &second], options);
     let guesses = [guess(&mut first, &options[0])?, guess(&mut second, &options[1])?];
@@ -154,7 +155,7 @@ impl HexReader {
         width: u32,
     ) -> Result<Self, FileError> {
         let options = ReadOptions { width: Some(width), ..ReadOptions::default() };
-        let source = Source::new(input, path)?;
+        let source = Source::new(input, path, &options)?;
         let reader = Reader::new(source, Guess::Plain(FileFormat::Memh), &options)?;
         Ok(Self { reader, taken: 0, line: 1 })
     }

@@ -2,21 +2,20 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::{FileError, MAX_LINE, Parsed};
+use super::open::{Input, decompressed, without_utf16};
+use super::{FileError, FileFormat, MAX_LINE, Parsed, ReadOptions};
 
 /// The bytes read at a time. The first block is also what a format is recognised by.
 const BLOCK: usize = 256 << 10;
 
-const GZIP: &[u8] = b"\x1f\x8b\x08";
-const XZ: &[u8] = b"\xfd7zXZ\0";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) struct Source {
     pub path: PathBuf,
-    input: Box<dyn Read + Send>,
+    input: Input,
     buffer: Vec<u8>,
     taken: usize,
     ended: bool,
@@ -33,13 +32,21 @@ pub(super) struct Line<'a> {
 }
 
 impl Source {
-    pub fn open(path: &Path) -> Result<Self, FileError> {
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, FileError> {
         let file = File::open(path).map_err(|cause| FileError::new(path, None, cause))?;
-        Self::new(file, path)
+        Self::new(file, path, options)
     }
 
-    pub fn new(input: impl Read + Send + 'static, path: &Path) -> Result<Self, FileError> {
+    pub fn new(
+        input: impl Read + Send + 'static,
+        path: &Path,
+        options: &ReadOptions,
+    ) -> Result<Self, FileError> {
         let input = decompressed(input).map_err(|cause| FileError::new(path, None, cause))?;
+        // Bare binary words may begin with the bytes of a byte order mark.
+        let is_binary =
+            options.byte_order.is_some() || options.format == Some(FileFormat::AtlasBinary);
+        let input = if is_binary { input } else { without_utf16(input) };
         let path = path.to_owned();
         let mut source =
             Self { path, input, buffer: Vec::new(), taken: 0, ended: false, size: 0, line: 0 };
@@ -133,22 +140,4 @@ impl Source {
             }
         }
     }
-}
-
-/// A file's bytes, decompressed if they are gzip or xz.
-pub fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
-    decompressed(File::open(path)?)
-}
-
-fn decompressed(mut input: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
-    let mut magic = Vec::new();
-    input.by_ref().take(XZ.len() as u64).read_to_end(&mut magic)?;
-    let whole = Cursor::new(magic.clone()).chain(input);
-    Ok(if magic.starts_with(GZIP) {
-        Box::new(flate2::read::MultiGzDecoder::new(whole))
-    } else if magic == XZ {
-        Box::new(liblzma::read::XzDecoder::new_multi_decoder(whole))
-    } else {
-        Box::new(whole)
-    })
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::at;
-use crate::files::FileError;
+use crate::files::{FileError, read_text};
 
 pub(super) const FILE: &str = "manifest.json";
 const FORMAT_VERSION: u64 = 1;
@@ -48,19 +48,18 @@ impl Manifest {
     /// The manifest of a folder, if it has one.
     pub fn read(folder: &Path) -> Result<Option<Self>, FileError> {
         let path = folder.join(FILE);
-        let text = match fs::read_to_string(&path) {
+        let text = match read_text(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             text => text.map_err(at(&path))?,
         };
-        let text = text.trim_start_matches('\u{feff}');
         let damaged = |cause| at(&path)(format!("not the manifest of a vector set: {cause}"));
-        let Versioned { format_version } = serde_json::from_str(text).map_err(damaged)?;
+        let Versioned { format_version } = serde_json::from_str(&text).map_err(damaged)?;
         if format_version != FORMAT_VERSION {
             return Err(at(&path)(format!(
                 "the set has format version {format_version}, and this Lockstep reads version {FORMAT_VERSION}"
             )));
         }
-        let manifest: Self = serde_json::from_str(text).map_err(damaged)?;
+        let manifest: Self = serde_json::from_str(&text).map_err(damaged)?;
         manifest.files.keys().try_for_each(|name| check_name(name)).map_err(at(&path))?;
         Ok(Some(manifest))
     }

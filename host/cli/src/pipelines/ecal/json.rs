@@ -1,19 +1,19 @@
 //! Reads conditions from JSON: an object for `EB`, one for `EE`, and a list of single `channels`.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use lockstep_core::ecal::{Crystal, DetId, SAMPLES};
+use lockstep_diff::files::read_text;
 use lockstep_model::ecal::{Calibration, Parameters};
 use serde::Deserialize;
 
 use super::conditions::Tables;
 
 pub fn read(path: &Path) -> Result<Tables> {
-    let text = fs::read_to_string(path)?;
-    let mut json = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+    let text = read_text(path)?;
+    let mut json = serde_json::Deserializer::from_str(&text);
     let file: File = serde_path_to_error::deserialize(&mut json)?;
     json.end()?;
 

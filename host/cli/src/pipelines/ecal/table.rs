@@ -1,11 +1,11 @@
 //! Reads one event from a table with the columns `id` and `s0` to `s9`, as a spreadsheet saves it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use csv::{ByteRecord, Reader, ReaderBuilder, Trim};
 use lockstep_core::ecal::{Crystal, DetId, SAMPLES};
+use lockstep_diff::files::read_text;
 use lockstep_diff::{AnyError, Batch, EventReader};
 
 const COLUMNS: [&str; 1 + SAMPLES] =
@@ -37,7 +37,8 @@ impl EventReader for Table {
             return Ok(false);
         }
         let name = self.path.display();
-        let parsed = fs::read(&self.path).map_err(Into::into).and_then(|text| parse(&text));
+        let parsed =
+            read_text(&self.path).map_err(Into::into).and_then(|text| parse(text.as_bytes()));
         let channels = parsed.map_err(|cause| format!("{name}: {cause:#}"))?;
         if !channels.unused.is_empty() {
             self.notes.push(format!("{name}: columns not read: {}", channels.unused.join(", ")));
@@ -101,7 +102,7 @@ fn find_header(text: &[u8]) -> Result<(Reader<&[u8]>, ByteRecord)> {
     DELIMITERS.into_iter().find_map(search).ok_or_else(|| match text.trim_ascii_start() {
         [] => anyhow!("the file is empty"),
         [b'{', ..] => anyhow!("this is JSON, not a table; give conditions with --conditions"),
-        _ if text.contains(&0) => anyhow!("this is binary or UTF-16; save the table as CSV in UTF-8"),
+        _ if text.contains(&0) => anyhow!("this is not text; save the table as CSV"),
         _ => anyhow!("no line is a header with the columns id and s0 to s9, separated by tabs, commas or semicolons"),
     })
 }
@@ -274,7 +275,7 @@ mod tests {
             (format!("\n{HEADER},S3"), "line 2: two columns are called s3"),
             (HEADER.replace("s7", "seven"), "line 1: the header has no column s7"),
             (ROW.to_owned(), "no line is a header"),
-            ("i\0d\0".to_owned(), "this is binary or UTF-16"),
+            ("i\0d\0".to_owned(), "this is not text"),
             ("{\"EB\": {}}".to_owned(), "this is JSON"),
             ("\n".to_owned(), "the file is empty"),
         ] {

@@ -1,6 +1,5 @@
 //! Reads a geometry table: tab-separated integers under a header line, a row for each module.
 
-use std::io;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -16,7 +15,7 @@ const COLUMNS: [&str; 18] = [
 /// The pixel and the strip table. Modules that the file leaves out are gaps.
 pub fn read(path: &Path) -> Result<[Vec<Module>; 2]> {
     let file = path.display();
-    let text = files::open(path).and_then(io::read_to_string).with_context(|| file.to_string())?;
+    let text = files::read_text(path).with_context(|| file.to_string())?;
     let mut reader = ReaderBuilder::new();
     reader.delimiter(b'\t').has_headers(false).flexible(true).trim(Trim::All);
 

@@ -129,7 +129,7 @@ impl File {
         let mut source = inherited.cloned();
         if let Some(name) = &self.source {
             let path = document.beside(name.get_ref());
-            let text = std::fs::read_to_string(&path)
+            let text = lockstep_diff::files::read_text(&path)
                 .with_context(|| format!("cannot read {}", path.display()));
             source.get_or_insert(Source::new("")).text =
                 text.map_err(|cause| document.error(name, cause))?;

@@ -77,7 +77,7 @@ fn bad_lists_are_refused_at_their_line() {
     refused("2\n".to_owned() + &"2".repeat(MAX_LINE + 1), &plain(), 2, "limit of 64 MiB");
     refused("2\n".repeat(200_000) + &"2".repeat(4096), &plain(), 200_001, "pass --width");
     refused("12\n-5\n100\n", &plain(), 0, "--type");
-    refused(b"\xff\xfe1\x002\x00", &plain(), 0, "not UTF-8");
+    refused(b"1\x002\x00", &plain(), 0, "not text");
 }
 
 #[test]

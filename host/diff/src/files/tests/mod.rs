@@ -140,6 +140,22 @@ fn each_format_is_recognised_however_it_was_saved() {
 }
 
 #[test]
+fn each_format_reads_the_same_in_utf16() {
+    for &(_, text, expected) in SAMPLES {
+        for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let saved: Vec<_> = format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect();
+            assert_eq!(words(saved, &plain()).trim_end_matches('|'), expected);
+        }
+    }
+}
+
+#[test]
+fn bare_words_may_begin_like_a_byte_order_mark() {
+    let big = options(|it| it.byte_order = Some(ByteOrder::Big));
+    assert_eq!(words(0xfffe_3100_3200_3300u64.to_be_bytes(), &big), "fffe310032003300");
+}
+
+#[test]
 fn formats_are_found_by_their_names() {
     for &(format, ..) in SAMPLES {
         assert_eq!(format.to_string().parse(), Ok(format));
