@@ -24,6 +24,13 @@ pub fn pair(expected: &str, actual: &str) -> Folder {
     folder
 }
 
+#[test]
+fn a_file_against_itself_is_warned_of() {
+    let folder = pair("12\n", "12\n");
+    folder.lockstep("diff e ./e").exits(0).complains("e is compared with itself");
+    assert_eq!(folder.lockstep("diff e a").exits(0).stderr, "");
+}
+
 fn edit_lines(folder: &Folder, name: &str, edit: impl FnOnce(&mut Vec<String>)) {
     let mut lines: Vec<_> = folder.read(name).lines().map(str::to_owned).collect();
     edit(&mut lines);

@@ -51,6 +51,11 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     args.report.deliver(|report| {
         report.reference = Some(args.expected.display().to_string());
         report.target = args.actual.display().to_string();
+        if let [Ok(expected), Ok(actual)] = [&args.expected, &args.actual].map(|path| path.canonicalize())
+            && expected == actual
+        {
+            report.warnings.push(format!("{} is compared with itself", args.expected.display()));
+        }
         match [&args.expected, &args.actual].map(|path| path.is_dir()) {
             [false, false] if args.sets != sets::Flags::default() => {
                 bail!("--ports, --pipeline and --set are for two vector sets, and these are not folders")
