@@ -50,6 +50,15 @@ fn every_injected_fault_is_caught_in_every_pipeline() {
 }
 
 #[test]
+fn a_fault_injected_past_the_last_event_is_warned_of() {
+    let run = |event| {
+        Folder::default().lockstep(&format!("run {SMALL} --events 4 --inject flip@{event}"))
+    };
+    run(4).exits(0).complains("--inject flip@4 gave no finding");
+    assert_eq!(run(3).exits(1).stderr, "");
+}
+
+#[test]
 fn a_failure_is_saved_and_its_command_shows_it_again() {
     let folder = Folder::default();
     let command = format!("run {SMALL} --events 9 --batch 4 --inject flip@6 --out out --json");

@@ -50,6 +50,7 @@ mod pulse;
 mod ratio;
 mod settings;
 mod stages;
+mod varied;
 
 #[cfg(feature = "proptest")]
 pub mod strategy;

@@ -37,6 +37,19 @@ fn the_built_in_conditions_are_those_of_the_file() {
 }
 
 #[test]
+fn varied_constants_show_a_fault_that_the_defaults_hide() {
+    let folder = Folder::default();
+    let sound = lockstep_model::ecal::OPENCL;
+    folder.write("faulty.cl", sound.replace("mean[range]) * factor", "mean[0]) * factor"));
+    let fuzz = |flags| folder.lockstep(&format!("fuzz ecal --events 32 --out failure {flags}"));
+    fuzz("--source faulty.cl").exits(0).says("--set constants=varied");
+    assert!(!fuzz("--set constants=varied").exits(0).stdout.contains("constants=varied"));
+    fuzz("--set constants=varied --source faulty.cl").exits(1);
+    folder.lockstep("run ecal failure --source faulty.cl").exits(1);
+    fuzz("--set constants=varied --conditions own.json").exits(2).complains("not both");
+}
+
+#[test]
 fn an_override_changes_its_own_crystal_as_the_same_key_changes_all() {
     let folder = Folder::default();
     folder.write("two.csv", format!("{HEADER}\n{PULSE}\n{}\n", PULSE.replace("897,", "898,")));

@@ -119,6 +119,21 @@ impl Session {
         report.measured.json.insert("steps".to_owned(), serde_json::to_value(&ledger.steps)?);
         ledger.ending = ending?;
         report.complete = ledger.ending != Ending::Interrupted;
+        if report.complete && report.tally.findings_total == 0 && self.job.target.is_some() {
+            self.qualify_pass(report);
+        }
         Ok(ledger)
+    }
+
+    /// Says why a run with no finding may prove less than it seems to.
+    fn qualify_pass(&self, report: &mut Report) {
+        if self.supply.generator.is_some() {
+            report.notes.extend(self.workload.events.blind_spot().map(str::to_owned));
+        }
+        if let Some(fault) = report.settings.get("--inject").filter(|_| report.shard.is_none()) {
+            report.warnings.push(format!(
+                "--inject {fault} gave no finding: the run has no such event, the event has no words, or the change is tolerated"
+            ));
+        }
     }
 }

@@ -89,6 +89,11 @@ pub trait Events: Send + Sync {
     /// expected outputs. It is called for every event, so it must be cheap.
     fn count(&self, _event: Event<'_>, _add: &mut dyn FnMut(&'static str, u64)) {}
 
+    /// A kind of fault that no event can show under these conditions, and the way round.
+    fn blind_spot(&self) -> Option<&'static str> {
+        None
+    }
+
     /// The names of an event's removable parts in the plural, coarsest first: `modules`, `hits`.
     fn levels(&self) -> &'static [&'static str];
 

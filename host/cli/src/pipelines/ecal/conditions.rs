@@ -1,8 +1,8 @@
-//! The three constants that hold the conditions, from a file, a vector set or the defaults.
+//! The three constants that hold the conditions: from a file or a vector set, or built in.
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use lockstep_core::ecal::{Crystal, Subdetector};
 use lockstep_host::pipeline::Constant;
 use lockstep_model::ecal::{Calibration, Conditions, Parameters};
@@ -12,6 +12,7 @@ use super::{Request, constant, json};
 
 /// The constants, in the order in which kernels take them.
 pub const NAMES: [&str; 3] = ["parameters", "calibrations", "calibration_index"];
+const SUBDETECTORS: [Subdetector; 2] = [Subdetector::Barrel, Subdetector::Endcap];
 
 /// What [`Conditions`] borrows.
 pub struct Tables {
@@ -23,10 +24,14 @@ pub struct Tables {
 impl Tables {
     /// The conditions that a request asks for, for the model and as constants.
     pub fn open(request: &Request<'_>) -> Result<(Conditions<'static>, Vec<Constant>)> {
-        let (tables, origin) = match request.conditions {
-            Some(path) => (json::read(path), path.display().to_string()),
-            None => (Self::stored(request), "the vector set's conditions".to_owned()),
-        };
+        let built_in: [(_, fn() -> Self); 2] = [("cmssw", Self::cmssw), ("varied", Self::varied)];
+        let (tables, origin) =
+            match (request.conditions, request.settings.choice("constants", &built_in)?) {
+                (Some(_), Some(_)) => bail!("give --conditions or --set constants, not both"),
+                (Some(path), None) => (json::read(path), path.display().to_string()),
+                (None, Some(make)) => (Ok(make()), "the built-in conditions".to_owned()),
+                (None, None) => (Self::stored(request), "the vector set's conditions".to_owned()),
+            };
         // Every thread's model borrows the tables until the command ends.
         let tables: &Self = Box::leak(Box::new(tables.context(origin.clone())?));
         let Self { parameters, calibrations, calibration_index } = tables;
@@ -63,13 +68,24 @@ impl Tables {
         }
     }
 
+    fn cmssw() -> Self {
+        let default = Conditions::DEFAULT;
+        Self::uniform(
+            SUBDETECTORS.map(|part| *default.parameters(part)),
+            default.calibrations().try_into().expect("the defaults are uniform"),
+        )
+    }
+
+    fn varied() -> Self {
+        let mut tables = Self { parameters: SUBDETECTORS.map(Parameters::varied), ..Self::cmssw() };
+        let crystals = (0..).map_while(Crystal::from_index);
+        tables.set_apart(crystals.map(|crystal| (crystal, Calibration::varied(crystal))));
+        tables
+    }
+
     /// The defaults, with whatever the vector set holds in their place.
     fn stored(request: &Request<'_>) -> Result<Self> {
-        let default = Conditions::DEFAULT;
-        let mut tables = Self::uniform(
-            [Subdetector::Barrel, Subdetector::Endcap].map(|part| *default.parameters(part)),
-            default.calibrations().try_into().expect("the defaults are uniform"),
-        );
+        let mut tables = Self::cmssw();
         let [parameters, calibrations, calibration_index] = NAMES;
         if let Some(records) = records(request, parameters)? {
             let count = records.len();

@@ -14,7 +14,7 @@ use lockstep_core::ecal::{self, Crystal};
 use lockstep_diff::{Batch, Event, EventReader, Stream, Words};
 use lockstep_host::pipeline::Constant;
 use lockstep_model::Draw;
-use lockstep_model::ecal::{Digis, Error, Generator, PulseClass, Rules, Settings};
+use lockstep_model::ecal::{Conditions, Digis, Error, Generator, PulseClass, Rules, Settings};
 
 use super::{BuiltIn, Events, Objection, Opened, Request, Setting};
 use conditions::Tables;
@@ -37,6 +37,11 @@ pub const PIPELINE: BuiltIn = BuiltIn {
             key: "level",
             default: "exact",
             about: "how closely to compare: exact, A (times within tolerance) or B (all floats)",
+        },
+        Setting {
+            key: "constants",
+            default: "cmssw",
+            about: "the built-in conditions: cmssw (its defaults) or varied (by crystal and gain)",
         },
         Setting {
             key: "channels",
@@ -75,7 +80,10 @@ fn open(request: &Request<'_>) -> Result<Opened> {
     }
     let readers =
         request.files.iter().map(|path| Box::new(Table::new(path)) as Box<dyn EventReader>);
-    let events = EcalEvents { generator: Generator::new(conditions, channels, class) };
+    let events = EcalEvents {
+        generator: Generator::new(conditions, channels, class),
+        has_default_constants: conditions.calibrations() == Conditions::DEFAULT.calibrations(),
+    };
     Ok(Opened { pipeline, events: Arc::new(events), readers: readers.collect() })
 }
 
@@ -101,6 +109,7 @@ fn digis(event: Event<'_>) -> Result<Digis<'_>, Error> {
 
 struct EcalEvents {
     generator: Generator<'static>,
+    has_default_constants: bool,
 }
 
 impl Events for EcalEvents {
@@ -130,6 +139,12 @@ impl Events for EcalEvents {
 
     fn count(&self, event: Event<'_>, add: &mut dyn FnMut(&'static str, u64)) {
         add("channels", event.words::<u32>("ids").len() as u64);
+    }
+
+    fn blind_spot(&self) -> Option<&'static str> {
+        self.has_default_constants.then_some(
+            "These constants are alike in all crystals, so a wrong one can pass. Try --set constants=varied.",
+        )
     }
 
     fn levels(&self) -> &'static [&'static str] {
