@@ -86,8 +86,9 @@ fn kernel(mode: &Mode) -> String {
     };
     let count = if stride == 1 { "count".to_owned() } else { format!("{stride} * count") };
     let (name, width) = (mode.kernel(), mode.width * stride);
+    let kind = if mode.width == 1 { "ROLLED" } else { "UNROLLED" };
     format!(
         "\nkernel void {name}(\n{parameters}    ulong count)\n\
-         {{\n    FOR_EACH({count}, {width},\n        {body}\n    )\n}}\n"
+         {{\n    FOR_EACH({count}, {width}, {kind},\n        {body}\n    )\n}}\n"
     )
 }

@@ -17,10 +17,19 @@
 #define LANE 0
 #endif
 
+// A CPU's compiler would vectorise across the steps of an unrolled loop, with slow gathers.
+#if defined(SPAN) && LANES == 1
+#define UNROLLED _Pragma("clang loop vectorize(disable)")
+#else
+#define UNROLLED
+#endif
+#define ROLLED
+
 // Runs `body` for each i below `count`, `width` at a time while that many are left.
-#define FOR_EACH(count, width, body)                                \
+#define FOR_EACH(count, width, kind, body)                          \
     const ulong end = END(count, width);                            \
     ulong step = BEGIN(width);                                      \
+    kind                                                            \
     for (; step + LANES * width <= end; step += LANES * width) {    \
         _Pragma("unroll") for (uint j = 0; j < width; j++) {        \
             const ulong i = step + j * LANES + LANE;                \
