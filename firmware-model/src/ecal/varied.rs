@@ -37,7 +37,7 @@ impl Calibration {
         let variant = crystal.index() % VARIANTS;
         let mut rng = Draw::new(subdetector as u64, variant.into(), Style::Plain).rng();
         let mut near = |value: f32, reach: f64| value * rng.real(1.0 - reach, 1.0 + reach) as f32;
-        // Whole pedestals and round noise let counts land exactly on a threshold.
+        // Round pedestals and noise let counts land exactly on a threshold.
         let in_steps = |value: f32, step: f32| libm::roundf(value / step) * step;
 
         let default = Conditions::DEFAULT.calibration(crystal);
