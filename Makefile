@@ -7,7 +7,7 @@ RELEASE := $(TARGET_DIR)/release/lockstep
 PYTHON_TOOLS := $(abspath $(TARGET_DIR))/python
 export LOCKSTEP_SHARED := $(abspath $(SHARED))
 
-.PHONY: run test conformance test-tools faults bench lint bare-metal test-install help
+.PHONY: run test conformance test-tools faults bench lint interface bare-metal test-install help
 .PHONY: release opencl shared tools python
 
 run: release ## Check generated pixel events on a device
@@ -44,6 +44,9 @@ lint: python ## rustfmt, clippy, rustdoc, ruff and mypy, with warnings denied
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache
 	$(PYTHON_TOOLS)/bin/ruff format --no-cache --check
 	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir=$(TARGET_DIR)/mypy scripts examples/own-pipeline
+
+interface: python opencl ## Check that every Rust item, flag, JSON key and JUnit name of a release is still there
+	$(PYTHON_TOOLS)/bin/python scripts/interface.py $(TARGET_DIR)/debug/lockstep
 
 bare-metal: ## Build the core and the model for a Cortex-M, with and without defmt
 	scripts/bare-metal
