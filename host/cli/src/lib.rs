@@ -3,10 +3,8 @@
 
 mod check;
 mod commands;
-mod export;
-// For our tests and fuzz targets. It is no part of the promised interface.
-#[doc(hidden)]
-pub mod pipelines;
 mod report;
 
 pub use commands::main;
+#[doc(hidden)]
+pub use lockstep::pipelines;

@@ -72,6 +72,10 @@ pub enum FaultKind {
     /// The stated number of words is wrong. The words are compared all the same, and this is
     /// reported only if they agree.
     Length,
+    /// The design aborted or was killed, or a sanitizer stopped it.
+    Crash,
+    /// The design broke a rule of its bus or handshake.
+    Protocol,
 }
 
 /// A failure that a target saw for itself. It is reported in place of that port's words.

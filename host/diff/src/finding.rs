@@ -22,6 +22,10 @@ pub enum Kind {
     Framing,
     /// The target did not finish.
     Timeout,
+    /// The design aborted or was killed, or a sanitizer stopped it.
+    Crash,
+    /// The design broke a rule of its bus or handshake.
+    Protocol,
 }
 
 impl fmt::Display for Kind {

@@ -5,6 +5,8 @@
 compile_error!("words are little-endian, and are viewed in place as integers");
 
 pub mod files;
+#[doc(hidden)]
+pub mod intern;
 pub mod set;
 
 mod batch;

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use lockstep::export::{self, render};
 
 use super::Status;
-use crate::export::{Language, render};
 use crate::pipelines::{BUILT_IN, user};
 
 /// Prints layouts as a header, a package or tables
@@ -22,6 +22,32 @@ pub struct Args {
     /// The name of the package or include guard [default: the first NAME, with _layouts]
     #[arg(long, value_name = "NAME")]
     package: Option<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Language {
+    /// A header for C, C++, HLS and OpenCL C
+    C,
+    /// A SystemVerilog package
+    Sv,
+    /// A VHDL package
+    Vhdl,
+    /// A Python module
+    Python,
+    /// Markdown tables
+    Md,
+}
+
+impl From<Language> for export::Language {
+    fn from(language: Language) -> Self {
+        match language {
+            Language::C => Self::C,
+            Language::Sv => Self::Sv,
+            Language::Vhdl => Self::Vhdl,
+            Language::Python => Self::Python,
+            Language::Md => Self::Md,
+        }
+    }
 }
 
 pub fn run(mut args: Args) -> Result<Status> {
@@ -40,6 +66,6 @@ pub fn run(mut args: Args) -> Result<Status> {
         }
     }
     ensure!(!layouts.is_empty(), "there is no layout in {}", args.names.join(" or "));
-    io::stdout().write_all(render(args.lang, &package, &layouts)?.as_bytes())?;
+    io::stdout().write_all(render(args.lang.into(), &package, &layouts)?.as_bytes())?;
     Ok(Status::Success)
 }

@@ -8,11 +8,11 @@ mod patterns;
 mod progress;
 mod summary;
 mod terminal;
-mod text;
 
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
+use lockstep::text;
 use lockstep_diff::Tally;
 use serde::{Deserialize, Serialize};
 

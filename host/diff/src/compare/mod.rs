@@ -247,7 +247,13 @@ impl At<'_> {
         for fault in
             faults.into_iter().chain(lengths.first().copied().filter(|_| score.outcome.total == 0))
         {
-            let kind = if fault.kind == FaultKind::Missing { Kind::Missing } else { Kind::Framing };
+            let kind = match fault.kind {
+                FaultKind::Missing => Kind::Missing,
+                FaultKind::Crash => Kind::Crash,
+                FaultKind::Protocol => Kind::Protocol,
+                FaultKind::Timeout => Kind::Timeout,
+                FaultKind::Framing | FaultKind::Length => Kind::Framing,
+            };
             score.remark(kind, fault.index, fault.message.clone());
         }
         score.outcome

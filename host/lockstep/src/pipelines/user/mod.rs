@@ -26,10 +26,10 @@ use self::layouts::LayoutEntry;
 use self::ports::PortEntry;
 use self::stages::StageEntry;
 use super::{BuiltIn, Opened, Request, Setting, built_in};
-use crate::report::shell_line;
+use crate::text::shell_line;
 
-pub(crate) use document::integer;
-pub(crate) use names::{layout, layouts};
+pub use document::integer;
+pub use names::{layout, layouts};
 pub use print::to_toml;
 
 #[derive(Deserialize)]

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::document::{Document, Entries, Scalar, Short};
-use crate::report::printable;
+use crate::text::printable;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

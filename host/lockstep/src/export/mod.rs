@@ -10,7 +10,8 @@ use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 
 /// A language that layouts are exported to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Language {
     /// A header for C, C++, HLS and OpenCL C
     C,

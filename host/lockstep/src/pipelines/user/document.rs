@@ -13,7 +13,7 @@ use serde::de::{self, DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use crate::report::printable;
+use crate::text::printable;
 
 /// The version of layout and pipeline files that this program reads and writes.
 pub const FORMAT_VERSION: i64 = 1;
