@@ -7,7 +7,9 @@ use std::sync::Arc;
 use lockstep_core::ecal::{Flags, Gain, SAMPLES, Sample};
 use lockstep_diff::{Event, Relaxation, Relaxed, Words};
 use lockstep_host::device::MARKER;
-use lockstep_model::ecal::{Amplitudes, Case, Conditions, Digis, Path, Rules, Settings, amplitude};
+use lockstep_model::ecal::{Amplitudes, Case, Digis, Path, Rules, amplitude};
+
+use super::config::Config;
 
 /// The ports of the fit that one channel in [`CHANNELS_PER_MISS`] may miss altogether.
 const MAY_MISS: [&str; 2] = ["chi2", "oot"];
@@ -39,25 +41,19 @@ impl FromStr for Strictness {
 
 impl Strictness {
     /// What this level allows in a port.
-    pub fn relaxation(
-        self,
-        port: &str,
-        conditions: Conditions<'static>,
-        settings: Settings,
-    ) -> Option<Arc<dyn Relaxation>> {
+    pub fn relaxation(self, port: &str, config: &Arc<Config>) -> Option<Arc<dyn Relaxation>> {
         let relaxed = match port {
             "jitter" | "jitter_error" | "flags" => self != Self::Exact,
             "amplitude" | "chi2" | "oot" => self == Self::B,
             _ => false,
         };
-        relaxed.then(|| Arc::new(Tolerance { strictness: self, conditions, settings }) as _)
+        relaxed.then(|| Arc::new(Tolerance { strictness: self, config: Arc::clone(config) }) as _)
     }
 }
 
 struct Tolerance {
     strictness: Strictness,
-    conditions: Conditions<'static>,
-    settings: Settings,
+    config: Arc<Config>,
 }
 
 impl Relaxation for Tolerance {
@@ -107,7 +103,7 @@ impl Tolerance {
     /// The portable rules time such a channel from two or three samples, and rounding decides which.
     fn is_saturated(&self, event: Event<'_>, channel: usize) -> bool {
         let samples = event.words::<[u16; SAMPLES]>("samples")[channel];
-        self.settings.rules == Rules::Portable
+        self.config.settings.rules == Rules::Portable
             && samples.iter().any(|&word| Sample(word).gain() == Gain::Saturated)
     }
 
@@ -121,10 +117,16 @@ impl Tolerance {
             oot: &mut [0.0; SAMPLES],
         };
         let samples = &event.words::<[u16; SAMPLES]>("samples")[channel];
-        self.settings.rules == Rules::Portable
+        self.config.settings.rules == Rules::Portable
             && Digis::new(&event.words("ids")[channel..=channel], samples)
                 .and_then(|digis| {
-                    amplitude(Path::Plain, digis, self.conditions, self.settings, out)
+                    amplitude(
+                        Path::Plain,
+                        digis,
+                        self.config.conditions(),
+                        self.config.settings,
+                        out,
+                    )
                 })
                 .is_ok_and(|coverage| coverage.has(Case::ZeroOverZero))
     }

@@ -8,7 +8,7 @@ use lockstep_host::pipeline::{
 use lockstep_model::f150::{Module, OPENCL, OPENCL_LANES};
 
 use super::config::Config;
-use super::grammars::CONTAINERS;
+use super::ports::CONTAINERS;
 
 /// The slicing engine loads 512 bits at a time.
 const WIDE_WORD: usize = 8;
@@ -19,7 +19,7 @@ const COUNT: usize = 2;
 const WRITE: usize = 4;
 
 /// The sizes in bytes of the kernels' structures.
-const CENSUS: usize = 8;
+const MODULE_COUNTS: usize = 8;
 const LINK: usize = 16;
 const LAYER: usize = 28;
 const POINT: usize = 36;
@@ -52,14 +52,14 @@ impl Growth {
     }
 }
 
-/// Lists a stage's kernels for a target.
-pub type Kernels = fn(&Target<'_>) -> Vec<Launch>;
+/// Lists a stage's kernels for one kind of device.
+pub type Kernels = fn(&Planner<'_>) -> Vec<Launch>;
 
 pub fn add(stage: &mut Stage, config: &Config, kernels: Kernels) {
     // The kernels leave idle the groups that they have no use for.
     let count = Size::PerWord { of: stage.inputs[0].clone(), times: 1, plus: OPENCL_LANES };
     let spread = Range::Items { count, group: OPENCL_LANES };
-    let launches = |is_card, range| kernels(&Target { config, is_card, range });
+    let launches = |is_card, range| kernels(&Planner { config, is_card, range });
     let compiled =
         |range| Plan::compiled(Source::new(OPENCL), Scope::Event, launches(false, range));
     stage.portable = Some(compiled(Range::Single));
@@ -67,13 +67,14 @@ pub fn add(stage: &mut Stage, config: &Config, kernels: Kernels) {
     stage.card = Some(Plan::card(launches(true, Range::Single)));
 }
 
-pub struct Target<'a> {
+/// Makes the arguments of kernels for one kind of device.
+pub struct Planner<'a> {
     config: &'a Config,
     is_card: bool,
     range: Range,
 }
 
-impl Target<'_> {
+impl Planner<'_> {
     fn launch(&self, kernel: &str, public: &[Arg], ours: &[Arg]) -> Launch {
         let args = [public, if self.is_card { &[] } else { ours }].concat();
         Launch::new(kernel, self.range.clone(), args)
@@ -168,80 +169,80 @@ fn number(name: &str, value: usize) -> Arg {
     Arg::new(name, Binding::U32(value as u32))
 }
 
-pub fn pixel_clustering(target: &Target<'_>) -> Vec<Launch> {
+pub fn pixel_clustering(planner: &Planner<'_>) -> Vec<Launch> {
     let outputs = ["pixel_hits", "pixel_edm"];
     let public =
-        [target.unbounded("pixel_rdo"), target.output(outputs[0]), target.output(outputs[1])];
+        [planner.unbounded("pixel_rdo"), planner.output(outputs[0]), planner.output(outputs[1])];
     let mut ours = vec![length("pixel_rdo")];
-    ours.extend(target.clustering(("pixel_geometry", &target.config.pixels), outputs));
-    ours.push(Arg::scratch("census", Size::per_word("pixel_rdo", CENSUS)));
+    ours.extend(planner.clustering(("pixel_geometry", &planner.config.pixels), outputs));
+    ours.push(Arg::scratch("census", Size::per_word("pixel_rdo", MODULE_COUNTS)));
     ours.push(Arg::scratch("links", Size::per_word("pixel_rdo", LINK)));
-    target.in_steps("pixel_clustering_tool", &public, &ours, &[COUNT, WRITE])
+    planner.in_steps("pixel_clustering_tool", &public, &ours, &[COUNT, WRITE])
 }
 
-pub fn strip_clustering(target: &Target<'_>) -> Vec<Launch> {
+pub fn strip_clustering(planner: &Planner<'_>) -> Vec<Launch> {
     let outputs = ["strip_clusters", "strip_edm_local"];
     let public = [
         Arg::input("strip_rdo"),
-        target.output(outputs[0]),
-        target.output(outputs[1]),
+        planner.output(outputs[0]),
+        planner.output(outputs[1]),
         length("strip_rdo"),
     ];
-    let mut ours = target.clustering(("strip_geometry", &target.config.strips), outputs);
-    ours.push(Arg::scratch("census", Size::per_word("strip_rdo", CENSUS)));
-    target.in_steps("processHits", &public, &ours, &[COUNT, WRITE])
+    let mut ours = planner.clustering(("strip_geometry", &planner.config.strips), outputs);
+    ours.push(Arg::scratch("census", Size::per_word("strip_rdo", MODULE_COUNTS)));
+    planner.in_steps("processHits", &public, &ours, &[COUNT, WRITE])
 }
 
-pub fn strip_l2g(target: &Target<'_>) -> Vec<Launch> {
+pub fn strip_l2g(planner: &Planner<'_>) -> Vec<Launch> {
     let (inputs, outputs) = (["strip_clusters", "strip_edm_local"], ["strip_hits", "strip_edm"]);
     let public =
-        [inputs.map(|port| target.unbounded(port)), outputs.map(|port| target.output(port))]
+        [inputs.map(|port| planner.unbounded(port)), outputs.map(|port| planner.output(port))]
             .concat();
     let mut ours = inputs.map(length).to_vec();
-    ours.extend(target.clustering(("strip_geometry", &target.config.strips), outputs));
-    vec![target.launch("l2g_strip_tool", &public, &ours)]
+    ours.extend(planner.clustering(("strip_geometry", &planner.config.strips), outputs));
+    vec![planner.launch("l2g_strip_tool", &public, &ours)]
 }
 
-pub fn pixel_edm_prep(target: &Target<'_>) -> Vec<Launch> {
-    target.edm_prep("PixelEDMPrep", "pixel_edm", CONTAINERS[0])
+pub fn pixel_edm_prep(planner: &Planner<'_>) -> Vec<Launch> {
+    planner.edm_prep("PixelEDMPrep", "pixel_edm", CONTAINERS[0])
 }
 
-pub fn strip_edm_prep(target: &Target<'_>) -> Vec<Launch> {
-    target.edm_prep("StripEDMPrep", "strip_edm", CONTAINERS[1])
+pub fn strip_edm_prep(planner: &Planner<'_>) -> Vec<Launch> {
+    planner.edm_prep("StripEDMPrep", "strip_edm", CONTAINERS[1])
 }
 
-pub fn slicing(target: &Target<'_>) -> Vec<Launch> {
-    let (mut hits, stream) = (Input::new("pixel_hits"), target.stream("pixel_hits"));
+pub fn slicing(planner: &Planner<'_>) -> Vec<Launch> {
+    let (mut hits, stream) = (Input::new("pixel_hits"), planner.stream("pixel_hits"));
     hits.pad_to = Some(WIDE_WORD);
     let words = Arg::new("pixel_hits_words", Binding::Length64("pixel_hits".to_owned()));
     vec![
-        target.launch(
+        planner.launch(
             "configurableLengthWideLoader",
             &[Arg::new("pixel_hits", Binding::Input(hits)), stream.clone(), words],
             &[],
         ),
-        target.launch(
+        planner.launch(
             "dynamicLengthWideUnloader",
-            &[stream, target.output("slices")],
-            &target.tracking("pixel_hits", "slices"),
+            &[stream, planner.output("slices")],
+            &planner.tracking("pixel_hits", "slices"),
         ),
     ]
 }
 
-pub fn inside_out(target: &Target<'_>) -> Vec<Launch> {
+pub fn inside_out(planner: &Planner<'_>) -> Vec<Launch> {
     const LAYERS: usize = 5;
-    let stream = target.stream("slices");
-    let mut ours = target.tracking("slices", "tracks");
+    let stream = planner.stream("slices");
+    let mut ours = planner.tracking("slices", "tracks");
     ours.push(Arg::scratch("layers", Size::per_word("slices", LAYERS * LAYER)));
     ours.push(Arg::scratch("points", Size::per_word("slices", LAYERS * POINT / 2)));
-    let reader = target.launch(
+    let reader = planner.launch(
         "mem_read",
-        &[target.unbounded("slices"), stream.clone()],
+        &[planner.unbounded("slices"), stream.clone()],
         &[length("slices")],
     );
-    let writer = target.in_steps(
+    let writer = planner.in_steps(
         "mem_write",
-        &[target.output("tracks"), stream],
+        &[planner.output("tracks"), stream],
         &ours,
         &[INDEX, COUNT, WRITE],
     );

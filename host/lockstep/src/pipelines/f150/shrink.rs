@@ -6,7 +6,7 @@ use lockstep_core::{Layout, Word};
 use lockstep_diff::{Batch, Event};
 
 use super::config::Config;
-use super::grammars::STREAMS;
+use super::ports::STREAMS;
 use super::tree::Tree;
 
 /// Tracks, slice headers and EDM records count as modules. So does a whole stream whose framing is

@@ -11,8 +11,8 @@ use lockstep_model::f150::{self, Case, Outcome};
 use zerocopy::{FromBytes, IntoBytes};
 
 use super::config::Config;
-use super::grammars::{CONTAINERS, STREAMS, container_port, stream_port};
 use super::plans::{self, Growth};
+use super::ports::{CONTAINERS, STREAMS, container_port, stream_port};
 use super::relax::Allowed;
 
 /// Runs a stage's model on an event, with scratch that it may enlarge.

@@ -9,12 +9,12 @@ use lockstep_diff::files::read_text;
 use lockstep_model::ecal::{Calibration, Parameters};
 use serde::Deserialize;
 
-use super::conditions::Tables;
+use crate::pipelines::ecal::tables::Tables;
 
 pub fn read(path: &Path) -> Result<Tables> {
     let text = read_text(path)?;
     let mut json = serde_json::Deserializer::from_str(&text);
-    let file: File = serde_path_to_error::deserialize(&mut json)?;
+    let file: ConditionsFile = serde_path_to_error::deserialize(&mut json)?;
     json.end()?;
 
     let parts = [&file.barrel, &file.endcaps];
@@ -40,11 +40,11 @@ pub fn read(path: &Path) -> Result<Tables> {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with the keys EB and EE")]
-struct File {
+struct ConditionsFile {
     #[serde(rename = "EB")]
-    barrel: Part,
+    barrel: SubdetectorEntry,
     #[serde(rename = "EE")]
-    endcaps: Part,
+    endcaps: SubdetectorEntry,
     #[serde(default)]
     channels: Vec<Overrides>,
 }
@@ -55,7 +55,7 @@ macro_rules! objects {
         /// The barrel or the endcaps.
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields, expecting = "an object")]
-        struct Part {
+        struct SubdetectorEntry {
             $($key: $type,)+
             $($fixed: $fixed_type,)+
         }
@@ -108,7 +108,7 @@ objects! {
     }
 }
 
-impl Part {
+impl SubdetectorEntry {
     fn calibration(&self, own: &Overrides) -> Calibration {
         macro_rules! value {
             ($key:ident) => {

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use lockstep_core::pixel::{Fed, Fragment, Hit};
 use lockstep_diff::{AnyError, Batch, EventReader};
 
-use super::{MAX_WORDS, push_event};
+use crate::pipelines::pixel::ports::push_event;
+use crate::pipelines::pixel::settings::MAX_WORDS;
 
 /// How many places a note names for each kind of fault.
 const PLACES: usize = 5;

@@ -15,19 +15,19 @@ const DELIMITERS: [u8; 3] = *b"\t,;";
 const QUOTED: usize = 40;
 
 /// A table's file, which is read when its event is due.
-pub struct Table {
+pub struct DigiTable {
     path: PathBuf,
     done: bool,
     notes: Vec<String>,
 }
 
-impl Table {
+impl DigiTable {
     pub fn new(path: &Path) -> Self {
         Self { path: path.to_owned(), done: false, notes: Vec::new() }
     }
 }
 
-impl EventReader for Table {
+impl EventReader for DigiTable {
     fn ports(&self) -> Vec<String> {
         vec!["ids".into(), "samples".into()]
     }

@@ -1,16 +1,21 @@
 //! Upstream's files, told apart by their content: `dump.bin`, `cablingMap.bin` and `raw.bin`.
 
+mod raw;
+
 use std::io::{Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use lockstep_core::pixel::{Hit, MapBlock, SLOTS};
-use lockstep_diff::{AnyError, Batch, EventReader};
+use lockstep_core::pixel::{Hit, MapBlock, SLOTS, Slot};
+use lockstep_diff::{AnyError, Batch, EventReader, Words};
 use zerocopy::FromBytes;
 use zerocopy::little_endian::U32;
 
-use super::raw_file::{self, RawFile};
-use super::{MAX_WORDS, Map, Request, push_event, zeroed};
+use super::config::{Map, zeroed};
+use super::ports::push_event;
+use super::settings::MAX_WORDS;
+use crate::pipelines::Request;
+use raw::RawFile;
 
 /// Where the count of words or of skip flags lies.
 const COUNT_AT: usize = size_of::<MapBlock>();
@@ -32,7 +37,7 @@ enum EventFile {
 ///
 /// `--conditions`, or a `cablingMap.bin` among the inputs, overrides the maps that come with
 /// events. Otherwise those must all be the same.
-pub fn read(request: &Request<'_>, stored: Option<Map>) -> Result<(Option<Map>, Readers)> {
+pub fn read(request: &Request<'_>) -> Result<(Option<Map>, Readers)> {
     let mut chosen = Maps::default();
     if let Some(path) = request.conditions {
         let (PixelFile::Dump(map, _) | PixelFile::Map(map)) = open(path)? else {
@@ -43,6 +48,7 @@ pub fn read(request: &Request<'_>, stored: Option<Map>) -> Result<(Option<Map>, 
         };
         chosen.add(map, path);
     }
+    let stored = stored_map(request)?;
     let mut carried =
         Maps { first: stored.map(|map| (map, "the vector set".to_owned())), clash: None };
     let mut events = Vec::new();
@@ -63,6 +69,14 @@ pub fn read(request: &Request<'_>, stored: Option<Map>) -> Result<(Option<Map>, 
     };
     let readers = events.into_iter().map(reader).collect();
     Ok((map, readers))
+}
+
+fn stored_map(request: &Request<'_>) -> Result<Option<Map>> {
+    let whole = |words: &Words| {
+        let map = words.view().as_slice::<Slot>().to_vec().try_into().ok();
+        map.with_context(|| format!("cabling.hex has {} words, but a map has {SLOTS}", words.len()))
+    };
+    request.stored("cabling").map(whole).transpose()
 }
 
 /// Maps that should all be the same.
@@ -103,7 +117,7 @@ fn recognise(mut input: impl Read + Send + 'static, name: String) -> Result<Pixe
     let mut bytes = Vec::new();
     input.by_ref().take(4096).read_to_end(&mut bytes)?;
     ensure!(!bytes.is_empty(), "the file is empty");
-    if raw_file::starts(&bytes) {
+    if raw::starts(&bytes) {
         return Ok(PixelFile::Raw(RawFile::new(Cursor::new(bytes).chain(input), name)));
     }
     let mut read_up_to = |bytes: &mut Vec<u8>, end: usize| {

@@ -42,7 +42,7 @@ pub fn flags(words: &[u64]) -> u64 {
 pub fn stream_port(name: &str, grammar: f150::Grammar) -> Port {
     let mut port = Port::new(
         name,
-        Format::Grammar(Arc::new(Records { name: format!("f150:{name}"), grammar })),
+        Format::Grammar(Arc::new(StreamGrammar { name: format!("f150:{name}"), grammar })),
     );
     port.overflowed = Some(|words| {
         words.len() == f150::EMPTY_EVENT_WORDS
@@ -52,18 +52,20 @@ pub fn stream_port(name: &str, grammar: f150::Grammar) -> Port {
 }
 
 pub fn container_port(name: &str, table: &'static Table) -> Port {
-    let mut port =
-        Port::new(name, Format::Grammar(Arc::new(Cells { name: format!("f150:{name}"), table })));
+    let mut port = Port::new(
+        name,
+        Format::Grammar(Arc::new(ContainerGrammar { name: format!("f150:{name}"), table })),
+    );
     port.order = Order::Indexed;
     port
 }
 
-struct Records {
+struct StreamGrammar {
     name: String,
     grammar: f150::Grammar,
 }
 
-impl Grammar for Records {
+impl Grammar for StreamGrammar {
     fn name(&self) -> &str {
         &self.name
     }
@@ -165,7 +167,7 @@ impl Whereabouts {
 }
 
 /// The live cells of a container.
-struct Cells {
+struct ContainerGrammar {
     name: String,
     table: &'static Table,
 }
@@ -188,7 +190,7 @@ fn cell_layout(row: &str) -> Layout<'static> {
     found.map_or(UNUSED, |(name, fields)| Layout::new(name, 32, fields))
 }
 
-impl Grammar for Cells {
+impl Grammar for ContainerGrammar {
     fn name(&self) -> &str {
         &self.name
     }

@@ -1,14 +1,13 @@
-//! The three constants that hold the conditions: from a file or a vector set, or built in.
+//! The three constants that hold the conditions.
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use lockstep_core::ecal::{Crystal, Subdetector};
-use lockstep_host::pipeline::Constant;
-use lockstep_model::ecal::{Calibration, Conditions, Parameters};
+use lockstep_model::ecal::{Calibration, Conditions, Error, Parameters};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
-use super::{Request, constant, json};
+use crate::pipelines::Request;
 
 /// The constants, in the order in which kernels take them.
 pub const NAMES: [&str; 3] = ["parameters", "calibrations", "calibration_index"];
@@ -22,26 +21,18 @@ pub struct Tables {
 }
 
 impl Tables {
-    /// The conditions that a request asks for, for the model and as constants.
-    pub fn open(request: &Request<'_>) -> Result<(Conditions<'static>, Vec<Constant>)> {
-        let built_in: [(_, fn() -> Self); 2] = [("cmssw", Self::cmssw), ("varied", Self::varied)];
-        let (tables, origin) =
-            match (request.conditions, request.settings.choice("constants", &built_in)?) {
-                (Some(_), Some(_)) => bail!("give --conditions or --set constants, not both"),
-                (Some(path), None) => (json::read(path), path.display().to_string()),
-                (None, Some(make)) => (Ok(make()), "the built-in conditions".to_owned()),
-                (None, None) => (Self::stored(request), "the vector set's conditions".to_owned()),
-            };
-        // Every thread's model borrows the tables until the command ends.
-        let tables: &Self = Box::leak(Box::new(tables.context(origin.clone())?));
-        let Self { parameters, calibrations, calibration_index } = tables;
-        let conditions =
-            Conditions::new(parameters, calibrations, calibration_index).context(origin)?;
-        let words = [parameters.as_bytes(), calibrations.as_bytes(), calibration_index.as_bytes()];
-        Ok((
-            conditions,
-            NAMES.into_iter().zip(words).map(|(name, words)| constant(name, words)).collect(),
-        ))
+    /// The model's view of the tables, if they are sound.
+    pub fn check(&self) -> Result<Conditions<'_>, Error> {
+        Conditions::new(&self.parameters, &self.calibrations, &self.calibration_index)
+    }
+
+    /// The bytes of each of [`NAMES`].
+    pub fn bytes(&self) -> [&[u8]; 3] {
+        [
+            self.parameters.as_bytes(),
+            self.calibrations.as_bytes(),
+            self.calibration_index.as_bytes(),
+        ]
     }
 
     /// One calibration for the barrel and one for the endcaps.
@@ -68,7 +59,7 @@ impl Tables {
         }
     }
 
-    fn cmssw() -> Self {
+    pub fn cmssw() -> Self {
         let default = Conditions::DEFAULT;
         Self::uniform(
             SUBDETECTORS.map(|part| *default.parameters(part)),
@@ -76,7 +67,7 @@ impl Tables {
         )
     }
 
-    fn varied() -> Self {
+    pub fn varied() -> Self {
         let mut tables = Self { parameters: SUBDETECTORS.map(Parameters::varied), ..Self::cmssw() };
         let crystals = (0..).map_while(Crystal::from_index);
         tables.set_apart(crystals.map(|crystal| (crystal, Calibration::varied(crystal))));
@@ -84,7 +75,7 @@ impl Tables {
     }
 
     /// The defaults, with whatever the vector set holds in their place.
-    fn stored(request: &Request<'_>) -> Result<Self> {
+    pub fn stored(request: &Request<'_>) -> Result<Self> {
         let mut tables = Self::cmssw();
         let [parameters, calibrations, calibration_index] = NAMES;
         if let Some(records) = records(request, parameters)? {

@@ -1,0 +1,71 @@
+//! The settings and conditions of a run, and the constants that carry them in a vector set.
+
+use anyhow::{Context, Result, bail};
+use lockstep_diff::Words;
+use lockstep_host::pipeline::Constant;
+use lockstep_model::ecal::{Conditions, PulseClass, Settings};
+use self_cell::self_cell;
+use zerocopy::IntoBytes;
+
+use super::tables::{NAMES, Tables};
+use super::{files, settings};
+use crate::pipelines::Request;
+
+self_cell! {
+    /// The tables, with the view of them that has been checked once.
+    struct CheckedTables {
+        owner: Tables,
+        #[covariant]
+        dependent: Conditions,
+    }
+}
+
+pub struct Config {
+    tables: CheckedTables,
+    pub settings: Settings,
+    /// The channels in a generated event.
+    pub channels: u32,
+    /// What they hold; `None` for a mix.
+    pub pulses: Option<PulseClass>,
+}
+
+impl Config {
+    pub fn new(request: &Request<'_>) -> Result<Self> {
+        Ok(Self {
+            settings: settings::of_stages(request)?,
+            channels: settings::channels(request)?,
+            pulses: settings::pulses(request)?,
+            tables: tables(request)?,
+        })
+    }
+
+    pub fn conditions(&self) -> Conditions<'_> {
+        *self.tables.borrow_dependent()
+    }
+
+    /// Every constant of this pipeline is made of 32-bit words.
+    pub fn constants(&self) -> Vec<Constant> {
+        let (rules, timing) = (self.settings.rules as u32, u32::from(self.settings.timing));
+        let tables = NAMES.into_iter().zip(self.tables.borrow_owner().bytes());
+        tables
+            .chain([("rules", rules.as_bytes()), ("timing", timing.as_bytes())])
+            .map(|(name, bytes)| Constant {
+                name: name.into(),
+                words: Words::from_slice(32, bytes),
+            })
+            .collect()
+    }
+}
+
+/// The conditions that a request asks for: from a file or a vector set, or built in.
+fn tables(request: &Request<'_>) -> Result<CheckedTables> {
+    let built_in: [(_, fn() -> Tables); 2] = [("cmssw", Tables::cmssw), ("varied", Tables::varied)];
+    let (tables, origin) =
+        match (request.conditions, request.settings.choice("constants", &built_in)?) {
+            (Some(_), Some(_)) => bail!("give --conditions or --set constants, not both"),
+            (Some(path), None) => (files::json::read(path), path.display().to_string()),
+            (None, Some(make)) => (Ok(make()), "the built-in conditions".to_owned()),
+            (None, None) => (Tables::stored(request), "the vector set's conditions".to_owned()),
+        };
+    CheckedTables::try_new(tables.context(origin.clone())?, Tables::check).context(origin)
+}
