@@ -43,6 +43,7 @@ fn a_damaged_file_is_refused_with_its_section_and_cause() {
     let cases = [
         (Vec::new(), "header: the file is empty"),
         (b"some text\n".to_vec(), "header: not an xclbin"),
+        (b"version https://git-lfs.github.com/spec/v1\n".to_vec(), "header: this is a Git LFS"),
         (sample()[..300].to_vec(), "header: the file is cut after 300 of its 456 bytes"),
         (sample()[..500].to_vec(), "section table: it lists 4 sections, but the file is cut"),
         (sample()[..3000].to_vec(), "section EMBEDDED_METADATA: it takes 2994 bytes from byte 616"),

@@ -119,7 +119,7 @@ fn sample_on_the_card() -> (Program, Queue) {
 
 #[test]
 fn a_copy_carries_words_from_one_bank_to_another() {
-    Xrt::noop().run_test(|| {
+    Xrt::copying().run_test(|| {
         let (program, queue) = sample_on_the_card();
         let [(_, mut from), (_, mut to)] = ["pass:{pass_1}", "pass:{pass_2}"].map(|name| {
             let mut kernel = program.kernel(name).unwrap();

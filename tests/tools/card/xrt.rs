@@ -26,6 +26,11 @@ impl Xrt {
         Self::new("noop", "noop_completion_delay_us=4000000")
     }
 
+    /// The same as [`Self::noop`], but its copies between buffers move words.
+    pub fn copying() -> Self {
+        Self::new("noop", "cdma=false")
+    }
+
     /// Two U250 boards and a U55C, which can be listed but not programmed.
     pub fn three_boards() -> Self {
         Self::new("sw_emu", "")
@@ -34,8 +39,7 @@ impl Xrt {
     fn new(mode: &'static str, setting: &str) -> Self {
         let folder = Folder::default();
         folder.write("vendors/xilinx.icd", "libxilinxopencl.so.2\n");
-        // With `cdma`, copies between buffers succeed and move nothing.
-        folder.write("xrt/xrt.ini", format!("[Runtime]\ncdma=false\n{setting}\n"));
+        folder.write("xrt/xrt.ini", format!("[Runtime]\n{setting}\n"));
         symlink(LIBRARIES, folder.path("xrt/lib")).unwrap();
         assert!(folder.path("xrt/lib/libxrt_noop.so.2").exists(), "these tests need libxrt1");
         Self { folder, mode }
@@ -54,6 +58,8 @@ impl Xrt {
         command.env("XILINX_XRT", self.folder.path("xrt"));
         command.env("XRT_INI_PATH", self.folder.path("xrt/xrt.ini"));
         command.env("OCL_ICD_VENDORS", self.folder.path("vendors"));
+        // An emulated card's lock is there, and tests must not wait for each other.
+        command.env("TMPDIR", self.folder.path(""));
         command.env("XCL_EMULATION_MODE", self.mode);
         command.env("EMCONFIG_PATH", repository("vectors/card"));
         command

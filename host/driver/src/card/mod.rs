@@ -3,7 +3,9 @@
 //! A mistake on a card costs a hang and a reset, so [`check`] finds all that it can from metadata,
 //! and only then does [`Checked::program`] touch a card. `docs/cards.md` is the user's view.
 
+mod banks;
 mod kernels;
+mod locks;
 mod open;
 mod pairing;
 mod signature;
@@ -11,6 +13,7 @@ mod survey;
 mod units;
 mod xclbin;
 
+pub(crate) use banks::PAGE;
 pub use kernels::Rename;
 pub use open::{Cards, Checked, Error, Placement, check, open};
 pub use pairing::{Backend, Card, Fit, Pair, Pairing, Policy, pair};

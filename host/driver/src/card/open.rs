@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
+use super::banks::keep_sets_that_fit;
 use super::kernels::nearest;
-use super::units::{Names, choose_units};
-use super::{Backend, Request, Signature, Survey};
+use super::locks::{self, Candidate, NotTaken};
+use super::units::{Choice, Names, choose_units};
+use super::{Backend, Pair, Request, Signature, Survey, Xclbin};
 use crate::opencl::{self, Context, Program};
 use crate::pipeline::Pipeline;
 
@@ -24,6 +26,7 @@ pub struct Checked {
     survey: Survey,
     /// For each file, its sets of compute units.
     sets: Vec<Vec<Names>>,
+    request: Request,
     warnings: Vec<String>,
 }
 
@@ -43,6 +46,8 @@ pub struct Cards {
     pub description: String,
     /// What the user should know, although the run can go on.
     pub warnings: Vec<String>,
+    /// What a reader of the verdict should know.
+    pub notes: Vec<String>,
 }
 
 /// Why cards could not be opened.
@@ -53,8 +58,26 @@ pub enum Error {
     #[error("no card was programmed:\n  {}", .0.join("\n  "))]
     Refused(Vec<String>),
     /// XRT refused a file that had passed them.
-    #[error("{0}; XRT prints its reason on standard error, or in `dmesg`")]
+    #[error("{}{}", .0, where_to_look(.0))]
     Programming(opencl::Error),
+    /// The run was stopped while it waited for a card.
+    #[error("interrupted while waiting for a card")]
+    Stopped,
+}
+
+const MAY_BE_STALE: &str = "XRT does not load an xclbin that the card already holds, so words that \
+                            an earlier run left in its FIFOs may reach this one; --fresh loads it again.";
+
+impl From<NotTaken> for Error {
+    fn from(cause: NotTaken) -> Self {
+        match cause {
+            NotTaken::Stopped => Self::Stopped,
+            NotTaken::Ours(cards) => Self::Programming(opencl::Error::InUse(cards)),
+            NotTaken::Io(path, cause) => {
+                Self::Refused(vec![format!("cannot lock {}: {cause}", path.display())])
+            }
+        }
+    }
 }
 
 /// Checks a pipeline's card plans against the request's files, and programs the cards.
@@ -69,13 +92,27 @@ pub fn open(pipeline: &Pipeline, request: &Request) -> Result<Cards, Error> {
     if !problems.is_empty() {
         return Err(Error::Refused(problems));
     }
-    check(&stages, request)?.program()
+    let choose = |file: &Xclbin| {
+        let mut choice = choose_units(&stages, file, &request.renames);
+        keep_sets_that_fit(&mut choice, &stages, file);
+        choice
+    };
+    check_with(&stages, request, choose)?.program()
 }
 
 /// Makes every check that needs no programming, and reports all problems at once.
 ///
-/// Each of `stages` lists kernels that may share buffers and streams.
+/// Each of `stages` lists kernels that may share buffers and streams. The stages are taken to run
+/// one after another, each with the banks to itself; [`open`] makes all their buffers fit at once.
 pub fn check(stages: &[Vec<Signature>], request: &Request) -> Result<Checked, Error> {
+    check_with(stages, request, |file| choose_units(stages, file, &request.renames))
+}
+
+fn check_with(
+    stages: &[Vec<Signature>],
+    request: &Request,
+    choose: impl Fn(&Xclbin) -> Choice,
+) -> Result<Checked, Error> {
     let survey = Survey::new(request);
     let mut problems: Vec<_> = survey.unreadable.iter().map(ToString::to_string).collect();
     let mut warnings = survey.pairing.warnings.clone();
@@ -88,7 +125,7 @@ pub fn check(stages: &[Vec<Signature>], request: &Request) -> Result<Checked, Er
 
     let mut sets = Vec::new();
     for (index, file) in survey.files.iter().enumerate() {
-        let choice = choose_units(stages, file, &request.renames);
+        let choice = choose(file);
         let is_left_over = survey.pairing.problems.is_empty()
             && survey.pairing.pairs.iter().all(|pair| pair.file != index);
         if !is_left_over {
@@ -100,22 +137,33 @@ pub fn check(stages: &[Vec<Signature>], request: &Request) -> Result<Checked, Er
     }
     problems.extend(survey.pairing.problems.iter().cloned());
     if problems.is_empty() {
-        Ok(Checked { survey, sets, warnings: distinct(warnings) })
+        Ok(Checked { survey, sets, request: request.clone(), warnings: distinct(warnings) })
     } else {
         Err(Error::Refused(distinct(problems.into_iter().chain(warnings))))
     }
 }
 
 impl Checked {
-    /// Programs the cards that are not spares. XRT offers no deadline for this.
+    /// Locks a card for each file and programs it. XRT offers no deadline for this.
+    ///
+    /// Unless cards were chosen, a spare of the same type stands in for one that another run has
+    /// locked. If none is free, this says so through `tracing` and waits.
     pub fn program(self) -> Result<Cards, Error> {
         let Survey { files, cards, pairing, backend, .. } = &self.survey;
         let pairs: Vec<_> = pairing.pairs.iter().filter(|pair| !pair.spare).collect();
+        opencl::release_ended();
+        let wanted: Vec<_> = pairs.iter().map(|pair| self.candidates(pair)).collect();
+        let taken = locks::take(&wanted, self.request.patience.as_ref())?;
+        let moved = pairs.iter().zip(&taken).map(|(pair, taken)| Pair { card: taken.card, ..**pair });
+        let pairs: Vec<_> = moved.collect();
+        if self.request.fresh {
+            opencl::load_afresh().map_err(Error::Programming)?;
+        }
         let start = Instant::now();
         let mut placements = Vec::new();
-        for pair in &pairs {
+        for (pair, taken) in pairs.iter().zip(taken) {
             // Only in a context with one device does XRT fix a buffer's bank as it is bound.
-            let program = Context::new(&cards[pair.card])
+            let program = Context::holding(&cards[pair.card], taken.lock)
                 .and_then(|context| Program::load(&context, files[pair.file].bytes(), ""))
                 .map_err(Error::Programming)?;
             let placement =
@@ -140,7 +188,26 @@ impl Checked {
             backend: *backend,
             description,
             warnings: self.warnings,
+            notes: Vec::from_iter((!self.request.fresh).then(|| MAY_BE_STALE.to_owned())),
         })
+    }
+
+    /// The cards on which a pair's file may go, in order.
+    fn candidates(&self, pair: &Pair) -> Vec<Candidate> {
+        let Survey { cards, backend, .. } = &self.survey;
+        let would_do = |&card: &usize| match self.request.devices[..] {
+            [] => cards[card].name == cards[pair.card].name,
+            _ => card == pair.card,
+        };
+        let candidate = |card| Candidate::new(card, &cards[card], *backend);
+        (0..cards.len()).filter(would_do).map(candidate).collect()
+    }
+}
+
+fn where_to_look(error: &opencl::Error) -> &'static str {
+    match error {
+        opencl::Error::InUse(_) | opencl::Error::NoFreshLoad => "",
+        _ => "; XRT prints its reason on standard error, or in `dmesg`",
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use lockstep_diff::bytes_per_word;
 
-use crate::pipeline::{Binding, Extent, Input, Output, Pipeline, Plan, Size};
+use crate::pipeline::{Arg, Binding, Extent, Input, Output, Pipeline, Plan, Size};
 
 /// A kernel as the host calls it. It prints as a C prototype.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,7 +57,7 @@ impl Signature {
     pub fn of_plan(pipeline: &Pipeline, plan: &Plan) -> Vec<Self> {
         let signatures = plan.launches.iter().map(|launch| {
             let parameters = launch.args.iter().map(|arg| {
-                let (passed, remark) = describe(pipeline, &arg.binding);
+                let (passed, remark) = describe(pipeline, arg);
                 Parameter::new(&arg.name, passed, remark)
             });
             Self::new(&launch.kernel, parameters.collect())
@@ -97,7 +97,8 @@ impl fmt::Display for Signature {
     }
 }
 
-fn describe(pipeline: &Pipeline, binding: &Binding) -> (Passed, String) {
+fn describe(pipeline: &Pipeline, arg: &Arg) -> (Passed, String) {
+    let binding = &arg.binding;
     let port_width = |name: &str| pipeline.port(name).map_or(32, |port| port.width());
     let (identity, width, writable, mut remark) = match binding {
         Binding::Input(input) => (input.port.clone(), port_width(&input.port), false, read(input)),
@@ -130,8 +131,12 @@ fn describe(pipeline: &Pipeline, binding: &Binding) -> (Passed, String) {
         Binding::U64(value) => return (Passed::Scalar(8), format!("set to {value}")),
         Binding::Stream => return (Passed::Stream, "on chip; the host leaves it unset".to_owned()),
     };
-    let bits = 8 * bytes_per_word(width);
-    let element_bits = if bits > 64 { 32 } else { bits };
+    let bits = 8 * arg.stride.unwrap_or(bytes_per_word(width));
+    let element_bits = match bits {
+        8 | 16 | 32 | 64 => bits,
+        _ if bits.is_multiple_of(32) => 32,
+        _ => 8,
+    };
     if element_bits != bits {
         remark += &format!("; {} elements a word, lowest first", bits / element_bits);
     }
@@ -182,7 +187,7 @@ mod tests {
     use lockstep_diff::{Format, Port};
 
     use super::*;
-    use crate::pipeline::{Arg, Launch, Range};
+    use crate::pipeline::{Launch, Range};
 
     #[test]
     fn a_plan_prints_as_c() {

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Backend, Card, Pairing, Policy, Rename, Xclbin, XclbinError, pair};
-use crate::opencl::{self, Device, DeviceKind};
+use crate::Patience;
+use crate::opencl::{self, Device, DeviceKind, Listing};
 
 /// What the user asked for.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +18,11 @@ pub struct Request {
     pub renames: Vec<Rename>,
     /// Whether a file goes on a card when their names leave it open that it fits.
     pub assume_compatible: bool,
+    /// Whether a card is programmed even with the file that it already holds, which empties its
+    /// FIFOs. XRT decides this once in a process, so the first request must ask for it.
+    pub fresh: bool,
+    /// What can stop the wait for a card that another run is using. Its timeout does not apply.
+    pub patience: Option<Patience>,
 }
 
 /// What a [`Request`] comes to on this machine. Making one programs nothing.
@@ -47,11 +53,17 @@ impl Survey {
                 Err(error) => unreadable.push(error),
             }
         }
-        let devices = opencl::devices();
+        let listing = opencl::list();
+        let skipped = listing.iter().flat_map(|listing| &listing.skipped);
+        let skipped: Vec<_> = skipped.map(ToString::to_string).collect();
+        let devices = listing.and_then(Listing::into_devices);
         let backend = Backend::from_environment();
         let chosen = !request.devices.is_empty();
         let policy = Policy { backend, chosen, assume_compatible: request.assume_compatible };
         let cards = match &devices {
+            Ok(devices) if !skipped.is_empty() && devices.iter().all(|it| it.kind != DeviceKind::Card) => {
+                Err(skipped)
+            }
             Ok(devices) => choose(devices, &request.devices),
             Err(opencl::Error::NoDevice(_)) => Ok(Vec::new()),
             Err(error) => Err(vec![error.to_string()]),

@@ -8,7 +8,7 @@ use super::xclbin::{ArgumentKind, ComputeUnit, Kernel, Memory, Xclbin};
 
 /// A compute unit in an xclbin.
 #[derive(Clone, Copy)]
-struct Unit<'a> {
+pub struct Unit<'a> {
     kernel: &'a Kernel,
     unit: &'a ComputeUnit,
 }
@@ -47,7 +47,7 @@ impl<'a> Unit<'a> {
 
     /// The index of the bank in which XRT puts a buffer that is first given to this argument: the
     /// last that it reaches, since groups of banks come after their members.
-    fn bank(&self, argument: usize) -> Option<usize> {
+    pub fn bank(&self, argument: usize) -> Option<usize> {
         self.unit.memories(argument).last()
     }
 
@@ -63,6 +63,12 @@ impl<'a> Unit<'a> {
     fn has_streams(&self) -> bool {
         self.kernel.args.iter().any(|argument| argument.kind == ArgumentKind::Stream)
     }
+}
+
+/// The compute unit that one of a set's names opens.
+pub fn find_unit<'a>(file: &'a Xclbin, opencl_name: &str) -> Option<Unit<'a>> {
+    let units = |kernel: &'a Kernel| kernel.compute_units.iter().map(move |unit| Unit { kernel, unit });
+    file.kernels.iter().flat_map(units).find(|unit| unit.opencl_name() == opencl_name)
 }
 
 /// Checks the kernels of every stage against `file`, and shares out its compute units.

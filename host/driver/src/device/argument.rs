@@ -1,20 +1,24 @@
 //! A kernel's buffer argument: how large it must be, and what goes into it before a launch.
 
-use lockstep_diff::bytes_per_word;
+use lockstep_diff::{Port, WordSlice, Words};
 use zerocopy::IntoBytes;
 
 use super::MARKER;
-use super::cell::{Cell, Work, with_headroom};
+use super::buffer::{DeviceBuffer, with_headroom};
 use super::output::OutputState;
 use super::round::Round;
+use super::stride::Stride;
+use super::work::Work;
 use crate::Error;
-use crate::pipeline::{Binding, Input, Pipeline};
+use crate::pipeline::{Arg, Binding, Input, Output, Pipeline};
 
 /// A buffer of a stage, shared by the launches that name it.
 pub struct BufferArg {
     pub binding: Binding,
-    pub cell: Cell,
+    pub memory: DeviceBuffer,
     pub output: Option<OutputState>,
+    /// The bytes from one word to the next, if the plan gives them.
+    stride: Option<usize>,
     /// The bytes last asked for; 0 before the first round.
     size: usize,
     fresh: bool,
@@ -35,19 +39,31 @@ pub fn buffer_key(binding: &Binding) -> Option<(std::mem::Discriminant<Binding>,
 }
 
 impl BufferArg {
-    pub fn new(work: &Work, pipeline: &Pipeline, binding: &Binding) -> Result<Self, Error> {
+    pub fn new(work: &Work, pipeline: &Pipeline, arg: &Arg) -> Result<Self, Error> {
+        let Arg { binding, stride, .. } = arg;
+        let width = match binding {
+            Binding::Input(Input { port, .. }) | Binding::Output(Output { port, .. }) => {
+                pipeline.port(port).map(Port::width)
+            }
+            Binding::Constant(name) => pipeline.constant(name).map(Words::width),
+            _ => None,
+        };
+        if let Some(problem) = width.and_then(|width| arg.stride_problem(width)) {
+            return Err(Error::Pipeline(problem));
+        }
         let output = match binding {
             Binding::Output(output) => {
                 let port =
                     pipeline.port(&output.port).ok_or_else(|| unknown("port", &output.port))?;
-                Some(OutputState::new(port.clone(), output))
+                Some(OutputState::new(port.clone(), output, *stride))
             }
             _ => None,
         };
         Ok(Self {
             binding: binding.clone(),
-            cell: Cell::new(work, 0)?,
+            memory: DeviceBuffer::new(work, 0)?,
             output,
+            stride: *stride,
             size: 0,
             fresh: true,
             used: 0,
@@ -65,14 +81,17 @@ impl BufferArg {
             (Binding::Output(output), Some(state)) => {
                 state.lay_out(round.sizes(&output.room)?.into_iter())
             }
-            (Binding::Input(input), _) => input_bytes(input, round)?,
-            (Binding::Constant(name), _) => constant(round, name)?.len(),
+            (Binding::Input(input), _) => input_bytes(input, self.stride, round)?,
+            (Binding::Constant(name), _) => {
+                let words = constant(round, name)?;
+                words.len() * Stride::new(words.width(), self.stride).device
+            }
             (Binding::Scratch { bytes, .. }, _) => round.total(bytes)?,
             _ => (round.positions.len() + 1) * size_of::<u32>(),
         };
         if size > self.size {
             self.size = with_headroom(size, self.size);
-            self.cell = Cell::new(work, self.size)?;
+            self.memory = DeviceBuffer::new(work, self.size)?;
             self.fresh = true;
         }
         Ok(self.fresh)
@@ -84,37 +103,44 @@ impl BufferArg {
         &mut self,
         work: &mut Work,
         round: &Round<'_>,
-        source: Option<&Cell>,
+        source: Option<&DeviceBuffer>,
     ) -> Result<(), Error> {
-        let (cell, fresh) = (&mut self.cell, std::mem::take(&mut self.fresh));
-        cell.pending.clear();
+        let (memory, fresh) = (&mut self.memory, std::mem::take(&mut self.fresh));
+        memory.pending.clear();
         if fresh {
             let is_zeroed = matches!(self.binding, Binding::Input(_));
-            cell.initialise(work, if is_zeroed { 0 } else { MARKER })?;
+            memory.initialise(work, if is_zeroed { 0 } else { MARKER })?;
         }
         match (&self.binding, &mut self.output) {
-            (_, Some(state)) => state.refill(work, cell)?,
+            (_, Some(state)) => state.refill(work, memory)?,
             (Binding::Input(input), _) => {
                 let feed = round.feed(&input.port)?;
                 let (words, port) = (feed.words(), &input.port);
-                let len = padded(input, words.len()) * bytes_per_word(words.width());
-                match source {
-                    Some(source) if feed.is_original() && input.pad_to.is_none() => {
-                        cell.copy(work, &format!("copy {port}"), source, len)?;
-                    }
-                    Some(_) => cell.upload(work, &format!("pad {port}"), words.bytes(), len)?,
-                    None => cell.upload(work, "upload", words.bytes(), len)?,
+                let stride = Stride::new(words.width(), self.stride);
+                let len = padded(input, words.len()) * stride.device;
+                let step = match (source, input.pad_to) {
+                    (None, _) => "upload".to_owned(),
+                    (Some(_), None) => format!("copy {port}"),
+                    (Some(_), Some(_)) => format!("pad {port}"),
+                };
+                // Unless a card has a copy engine that takes these banks and this length, XRT copies
+                // through the host inside the call, past any deadline. The host has the words anyway.
+                let is_alike = feed.is_original() && input.pad_to.is_none() && self.stride.is_none();
+                match source.filter(|_| is_alike && !work.is_on_card()) {
+                    Some(source) => memory.copy(work, &step, source, len)?,
+                    None => memory.upload(work, &step, &stride.spread(words.bytes()), len)?,
                 }
                 // A kernel that is told no length could take an earlier event's end for this one's.
                 let stale = len..std::mem::replace(&mut self.used, len);
-                cell.fill(work, input.capacity.map(|_| stale), 0)?;
+                memory.fill(work, input.capacity.map(|_| stale), 0)?;
             }
             (Binding::Constant(name), _) if fresh => {
-                let bytes = constant(round, name)?;
-                cell.upload(work, "set-up", bytes, bytes.len())?;
+                let words = constant(round, name)?;
+                let bytes = Stride::new(words.width(), self.stride).spread(words.bytes());
+                memory.upload(work, "set-up", &bytes, bytes.len())?;
             }
             (Binding::Counts(_), _) => {
-                cell.fill(work, Some(0..round.positions.len() * size_of::<u32>()), 0)?
+                memory.fill(work, Some(0..round.positions.len() * size_of::<u32>()), 0)?
             }
             (Binding::Offsets(port), _) => {
                 let mut offsets = vec![0];
@@ -123,7 +149,7 @@ impl BufferArg {
                     end += words;
                     offsets.push(narrow(end)?);
                 }
-                cell.upload(work, "upload", offsets.as_bytes(), offsets.as_bytes().len())?;
+                memory.upload(work, "upload", offsets.as_bytes(), offsets.as_bytes().len())?;
             }
             _ => {}
         }
@@ -142,7 +168,7 @@ fn padded(input: &Input, words: usize) -> usize {
     words.next_multiple_of(input.pad_to.unwrap_or(1).max(1))
 }
 
-fn input_bytes(input: &Input, round: &Round<'_>) -> Result<usize, Error> {
+fn input_bytes(input: &Input, stride: Option<usize>, round: &Round<'_>) -> Result<usize, Error> {
     let feed = round.feed(&input.port)?;
     let (words, capacity) = (feed.words().len(), input.capacity.unwrap_or(0));
     if input.capacity.is_some() && words > capacity {
@@ -153,11 +179,11 @@ fn input_bytes(input: &Input, round: &Round<'_>) -> Result<usize, Error> {
             capacity,
         });
     }
-    Ok(padded(input, words.max(capacity)) * bytes_per_word(feed.words().width()))
+    Ok(padded(input, words.max(capacity)) * Stride::new(feed.words().width(), stride).device)
 }
 
-fn constant<'a>(round: &Round<'a>, name: &str) -> Result<&'a [u8], Error> {
-    Ok(round.pipeline.constant(name).ok_or_else(|| unknown("constant", name))?.view().bytes())
+fn constant<'a>(round: &Round<'a>, name: &str) -> Result<WordSlice<'a>, Error> {
+    Ok(round.pipeline.constant(name).ok_or_else(|| unknown("constant", name))?.view())
 }
 
 fn unknown(kind: &str, name: &str) -> Error {

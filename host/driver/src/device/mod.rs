@@ -1,15 +1,17 @@
 //! Runs a pipeline's plans on an OpenCL device: a CPU, a GPU or FPGA cards.
 
 mod argument;
-mod cell;
+mod buffer;
 mod compile;
 mod extent;
-mod lane;
+mod queue;
 mod output;
 mod round;
 mod stage;
+mod stride;
+mod work;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -17,7 +19,7 @@ use std::time::{Duration, Instant};
 
 use lockstep_diff::Batch;
 
-use self::lane::Lane;
+use self::queue::DeviceQueue;
 use self::round::Round;
 use crate::card::Placement;
 use crate::opencl::{self, Context, Device, Program};
@@ -27,6 +29,9 @@ use crate::{Error, Patience, Profile, lock};
 
 /// The byte that fills output buffers, so that a word which no kernel wrote is seen.
 pub const MARKER: u8 = 0xa5;
+
+const ABORTED: &str = "XRT reports an aborted compute unit as complete, so the fault may be the \
+                       card's and not the firmware's: look at the card with `xrt-smi examine`";
 
 /// Which of a stage's compiled plans to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +58,7 @@ struct Shared {
     sites: Vec<Site>,
     patience: Patience,
     profile: Mutex<Profile>,
+    /// Whether a kernel of the present run has hung, which ends the run in every slot.
     hung: AtomicBool,
 }
 
@@ -60,20 +66,22 @@ struct Shared {
 struct Site {
     /// A placement for each stage.
     placements: Vec<Placement>,
-    /// The one lane of a card's compute units, where two events at once could swap places inside a
+    /// The one queue of a card's compute units, where two events at once could swap places inside a
     /// stream. Elsewhere each slot has its own.
-    only_lane: Option<SharedLane>,
+    only_queue: Option<SharedQueue>,
 }
 
-/// A lane, once it is in use.
-type SharedLane = Arc<Mutex<Option<Lane>>>;
+/// A queue, once it is in use.
+type SharedQueue = Arc<Mutex<Option<DeviceQueue>>>;
 
 struct DeviceSlot {
     index: usize,
     shared: Arc<Shared>,
-    /// The sites that this slot takes in turn, each with its lane.
-    lanes: Vec<(usize, SharedLane)>,
+    /// The sites that this slot takes in turn, each with its queue.
+    queues: Vec<(usize, SharedQueue)>,
     rehearsal: Option<Box<dyn Slot>>,
+    /// What a card may have to do with the last batch's findings.
+    remarks: String,
 }
 
 impl DeviceTarget {
@@ -85,6 +93,7 @@ impl DeviceTarget {
         cache: Option<&Path>,
         patience: Patience,
     ) -> Result<Self, Error> {
+        opencl::release_ended();
         let (start, context) = (Instant::now(), Context::new(device)?);
         let (mut plans, mut placements) = (Vec::new(), Vec::new());
         let mut programs: Vec<(&Source, Program)> = Vec::new();
@@ -107,7 +116,7 @@ impl DeviceTarget {
                 .extend(program.map(|program| Placement { program, kernels: BTreeMap::new() }));
             plans.push(plan.clone());
         }
-        let sites = vec![Site { placements, only_lane: None }];
+        let sites = vec![Site { placements, only_queue: None }];
         Ok(Self::new(Arc::clone(&pipeline), plans, sites, patience).programmed_in(start.elapsed()))
     }
 
@@ -127,7 +136,7 @@ impl DeviceTarget {
         let plans: Vec<_> = plans.collect::<Result<_, _>>()?;
         let site = |placement| Site {
             placements: vec![placement; plans.len()],
-            only_lane: Some(SharedLane::default()),
+            only_queue: Some(SharedQueue::default()),
         };
         let sites = placements.into_iter().map(site).collect();
         Ok(Self::new(pipeline, plans, sites, patience))
@@ -168,6 +177,20 @@ impl DeviceTarget {
 }
 
 impl Shared {
+    /// Forgets an earlier run's hang, unless it still holds a card's compute units.
+    fn begin_run(&self) -> Result<(), Error> {
+        opencl::release_ended();
+        let cards = self.sites.iter().filter(|site| site.only_queue.is_some());
+        let placements = cards.flat_map(|site| &site.placements);
+        let mut cards = placements.map(|placement| placement.program.context().device());
+        if let Some(card) = cards.find(|card| opencl::has_hung_kernel(card)) {
+            let recovery = opencl::recovery(card);
+            return Err(Error::Pipeline(format!("a compute unit on {card} still hangs{recovery}")));
+        }
+        self.hung.store(false, Ordering::Relaxed);
+        Ok(())
+    }
+
     fn launches_batches(&self) -> bool {
         self.plans.iter().all(|plan| plan.scope == Scope::Batch)
     }
@@ -190,14 +213,18 @@ impl Target for DeviceTarget {
     }
 
     fn slot(&self, index: usize, count: usize) -> Result<Box<dyn Slot>, Error> {
+        if index == 0 {
+            self.shared.begin_run()?;
+        }
         let sites = self.shared.sites.len();
         let turns = (index..sites.max(index + 1)).step_by(count.max(1));
-        let with_lane =
-            |site: usize| (site, self.shared.sites[site].only_lane.clone().unwrap_or_default());
+        let with_queue =
+            |site: usize| (site, self.shared.sites[site].only_queue.clone().unwrap_or_default());
         Ok(Box::new(DeviceSlot {
             index,
+            remarks: String::new(),
             shared: Arc::clone(&self.shared),
-            lanes: turns.map(|turn| with_lane(turn % sites)).collect(),
+            queues: turns.map(|turn| with_queue(turn % sites)).collect(),
             rehearsal: self
                 .rehearsal
                 .as_ref()
@@ -218,17 +245,17 @@ impl Slot for DeviceSlot {
             stand_in.run(inputs, None, planted.insert(outputs.clone()))?;
         }
         outputs.marker = Some(MARKER);
-        let shared = &*self.shared;
+        let (shared, mut doubts) = (&*self.shared, BTreeSet::new());
         let at_once = if shared.launches_batches() { inputs.events().max(1) } else { 1 };
         for start in (0..inputs.events()).step_by(at_once) {
-            self.lanes.rotate_left(1);
-            let (site, kept) = &self.lanes[0];
+            self.queues.rotate_left(1);
+            let (site, kept) = &self.queues[0];
             let mut kept = lock(kept);
             if shared.hung.load(Ordering::Relaxed) {
                 return Err(Error::Stopped);
             }
-            let mut lane =
-                kept.take().map_or_else(|| Lane::new(shared, *site, self.index == 0), Ok)?;
+            let mut queue =
+                kept.take().map_or_else(|| DeviceQueue::new(shared, *site, self.index == 0), Ok)?;
             let positions = start..start + at_once;
             let round = &mut Round {
                 pipeline: &shared.pipeline,
@@ -237,16 +264,22 @@ impl Slot for DeviceSlot {
                 positions,
                 planted: planted.as_ref(),
             };
-            match lane.run(shared, round) {
-                Ok(None) => *kept = Some(lane),
+            match queue.run(shared, round) {
+                Ok(None) => doubts.extend(kept.insert(queue).doubts()),
                 ended => {
-                    opencl::abandon(lane);
+                    shared.hung.fetch_or(ended.is_ok(), Ordering::Relaxed);
+                    queue.retire();
                     outputs.faults.extend(ended?);
-                    shared.hung.store(true, Ordering::Relaxed);
                     break;
                 }
             }
         }
+        let advice = (!doubts.is_empty()).then(|| ABORTED.to_owned());
+        self.remarks = doubts.into_iter().chain(advice).map(|line| line + "\n").collect();
         Ok(())
+    }
+
+    fn printed(&self) -> &str {
+        &self.remarks
     }
 }

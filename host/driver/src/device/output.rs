@@ -1,12 +1,14 @@
 //! An output buffer's part in a round: the marker before the kernels, and the reading after them.
 
-use lockstep_diff::{Fault, Port, Stream, bytes_per_word};
+use lockstep_diff::{Fault, Port, Stream};
 use zerocopy::IntoBytes;
 
 use super::MARKER;
-use super::cell::{Cell, Work};
+use super::buffer::DeviceBuffer;
 use super::extent::{Location, Room, Span, coalesce, is_marker, place};
 use super::round::Round;
+use super::stride::Stride;
+use super::work::Work;
 use crate::opencl::Error;
 use crate::pipeline::{Extent, Output};
 
@@ -19,22 +21,27 @@ const BRIDGED_BYTES: usize = 16 << 10;
 pub struct OutputState {
     port: Port,
     extent: Extent,
+    stride: Stride,
     /// Each event's room in this round.
     rooms: Vec<Span>,
     /// What may no longer hold the marker.
     dirty: Vec<Span>,
     /// The longest event of the last round.
     longest: usize,
+    /// Whether the last round left an event unfinished, as a kernel that was aborted would.
+    pub looks_cut_short: bool,
 }
 
 impl OutputState {
-    pub fn new(port: Port, output: &Output) -> Self {
+    pub fn new(port: Port, output: &Output, stride: Option<usize>) -> Self {
         Self {
+            stride: Stride::new(port.width(), stride),
             port,
             extent: output.extent.clone(),
             rooms: Vec::new(),
             dirty: Vec::new(),
             longest: 0,
+            looks_cut_short: false,
         }
     }
 
@@ -54,6 +61,7 @@ impl OutputState {
     /// Whether the buffer starts with the round's events, end to end, so that it can be copied.
     pub fn is_contiguous(&self) -> bool {
         match self.extent {
+            _ if self.stride.host != self.stride.device => false,
             Extent::Whole => true,
             Extent::Counted | Extent::Framed => self.rooms.len() == 1,
             Extent::Columns { .. } => false,
@@ -61,20 +69,20 @@ impl OutputState {
     }
 
     /// Puts the marker back over what the last round used.
-    pub fn refill(&mut self, work: &mut Work, cell: &mut Cell) -> Result<(), Error> {
+    pub fn refill(&mut self, work: &mut Work, buffer: &mut DeviceBuffer) -> Result<(), Error> {
         let stride = self.stride();
         let bytes = self.dirty.drain(..).map(|span| {
             span.start * stride / 16 * 16..((span.end + GUARD) * stride).next_multiple_of(16)
         });
-        cell.forget_download();
-        cell.fill(work, coalesce(bytes, work.bridged_fill()), MARKER)
+        buffer.forget_download();
+        buffer.fill(work, coalesce(bytes, work.bridged_fill()), MARKER)
     }
 
     /// Writes the words of `stream` from `first` on as a kernel would, and gives their counts.
     pub fn plant(
         &self,
         work: &mut Work,
-        cell: &mut Cell,
+        buffer: &mut DeviceBuffer,
         stream: &Stream,
         first: usize,
     ) -> Result<Vec<u8>, Error> {
@@ -85,7 +93,7 @@ impl OutputState {
             let spans = place(&self.extent, room.start, words);
             let ranges: Vec<_> =
                 spans.iter().map(|span| span.start * stride..span.end * stride).collect();
-            cell.scatter(work, words.bytes(), &ranges)?;
+            buffer.scatter(work, &self.stride.spread(words.bytes()), &ranges)?;
             counts.extend((words.len() as u32).as_bytes());
         }
         Ok(counts)
@@ -96,14 +104,14 @@ impl OutputState {
     pub fn collect(
         &mut self,
         work: &mut Work,
-        cell: &mut Cell,
+        buffer: &mut DeviceBuffer,
         counts: &[u32],
         round: &mut Round<'_>,
     ) -> Result<bool, Error> {
         let (first, is_whole_batch) =
             (round.positions.start, round.positions.len() == round.inputs.events());
         let outputs = &mut *round.outputs;
-        let downloaded = cell.downloaded(self.port.width())?;
+        let downloaded = buffer.downloaded(self.port.width(), self.stride)?;
         let locate = |(event, span): (usize, &Span)| {
             let (count, likely) =
                 (counts.get(event).map_or(0, |&count| count as usize), self.likely());
@@ -114,7 +122,7 @@ impl OutputState {
         let guard = self.end()..self.end() + if self.extent == Extent::Whole { GUARD } else { 0 };
         let wanted = || locations.iter().flat_map(Location::spans).chain([&guard]).cloned();
         if wanted().any(|span| downloaded.known(span.clone()).len() < span.len()) {
-            cell.download(work, &coalesce(wanted(), BRIDGED_BYTES / self.stride()), self.stride())?;
+            buffer.download(work, &coalesce(wanted(), BRIDGED_BYTES / self.stride()), self.stride())?;
             return Ok(false);
         }
 
@@ -150,6 +158,11 @@ impl OutputState {
             }
         }
         self.longest = longest;
+        let ends_in_marker = |span: &Span| {
+            !span.is_empty() && is_marker(downloaded.known(span.end - 1..span.end))
+        };
+        self.looks_cut_short = !faults.is_empty()
+            || locations.iter().filter_map(|location| location.spans().last()).any(ends_in_marker);
         outputs.faults.append(&mut faults);
         Ok(true)
     }
@@ -163,7 +176,7 @@ impl OutputState {
     }
 
     fn stride(&self) -> usize {
-        bytes_per_word(self.port.width())
+        self.stride.device
     }
 }
 

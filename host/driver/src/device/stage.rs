@@ -1,8 +1,10 @@
-//! One stage on one lane: its kernels and buffers, and how far it has got in the present round.
+//! One stage on one queue: its kernels and buffers, and how far it has got in the present round.
 
 use super::argument::{BufferArg, buffer_key, narrow};
-use super::cell::{Cell, Work};
+use super::buffer::DeviceBuffer;
 use super::round::Round;
+use super::stride::Stride;
+use super::work::Work;
 use crate::Error;
 use crate::card::Placement;
 use crate::opencl::{Command, Grid, Kernel, State};
@@ -70,7 +72,7 @@ impl StageRun {
                     buffers.iter().position(|buffer| buffer_key(&buffer.binding) == Some(key));
                 call.buffers.push((index, known.unwrap_or(buffers.len())));
                 if known.is_none() {
-                    buffers.push(BufferArg::new(work, pipeline, &arg.binding)?);
+                    buffers.push(BufferArg::new(work, pipeline, arg)?);
                 }
             }
             calls.push(call);
@@ -102,7 +104,7 @@ impl StageRun {
             if buffer.reserve(work, round)? {
                 for call in &mut self.calls {
                     for &(index, _) in call.buffers.iter().filter(|(_, bound)| *bound == position) {
-                        call.kernel.set_buffer(index, &buffer.cell.buffer)?;
+                        call.kernel.set_buffer(index, &buffer.memory.handle)?;
                     }
                 }
             }
@@ -125,7 +127,7 @@ impl StageRun {
         for buffer in
             self.buffers.iter_mut().filter(|buffer| matches!(buffer.binding, Binding::Counts(_)))
         {
-            buffer.cell.download(
+            buffer.memory.download(
                 work,
                 std::slice::from_ref(&(0..round.positions.len())),
                 size_of::<u32>(),
@@ -139,7 +141,7 @@ impl StageRun {
     /// Reads on, if the device has caught up.
     pub fn poll(&mut self, work: &mut Work, round: &mut Round<'_>) -> Result<(), Error> {
         // The latest command first, so that most polls are one query.
-        let pending = self.buffers.iter().rev().flat_map(|buffer| buffer.cell.pending.iter().rev());
+        let pending = self.buffers.iter().rev().flat_map(|buffer| buffer.memory.pending.iter().rev());
         for command in pending.chain(self.calls.iter().flat_map(|call| &call.command)) {
             if command.state()? != State::Done {
                 return Ok(());
@@ -164,6 +166,13 @@ impl StageRun {
         Ok(unfinished)
     }
 
+    /// The kernels of a stage that ended without finishing an output.
+    pub fn cut_short(&self) -> impl Iterator<Item = &str> {
+        let mut outputs = self.buffers.iter().filter_map(|buffer| buffer.output.as_ref());
+        let is_cut_short = outputs.any(|output| output.looks_cut_short);
+        self.calls.iter().filter(move |_| is_cut_short).map(|call| call.kernel.name())
+    }
+
     fn collect(
         &mut self,
         work: &mut Work,
@@ -177,13 +186,13 @@ impl StageRun {
                     continue;
                 }
                 Some(counts) => {
-                    let downloaded = self.buffers[counts].cell.downloaded(u32::BITS)?;
+                    let downloaded = self.buffers[counts].memory.downloaded(u32::BITS, Stride::new(u32::BITS, None))?;
                     downloaded.known(0..round.positions.len()).as_slice::<u32>().to_vec()
                 }
                 None => Vec::new(),
             };
-            if let BufferArg { cell, output: Some(state), .. } = &mut self.buffers[index]
-                && !state.collect(work, cell, &counts, round)?
+            if let BufferArg { memory, output: Some(state), .. } = &mut self.buffers[index]
+                && !state.collect(work, memory, &counts, round)?
             {
                 self.unread.push(index);
             }
@@ -194,13 +203,13 @@ impl StageRun {
     fn plant(&mut self, work: &mut Work, round: &Round<'_>) -> Result<(), Error> {
         let Some(planted) = round.planted else { return Ok(()) };
         for index in self.unread.clone() {
-            let BufferArg { cell, output: Some(state), .. } = &mut self.buffers[index] else {
+            let BufferArg { memory, output: Some(state), .. } = &mut self.buffers[index] else {
                 continue;
             };
             let Some(stream) = planted.stream(state.name()) else { continue };
-            let counts = state.plant(work, cell, stream, round.positions.start)?;
+            let counts = state.plant(work, memory, stream, round.positions.start)?;
             if let Some(index) = self.counts_of(index) {
-                self.buffers[index].cell.scatter(
+                self.buffers[index].memory.scatter(
                     work,
                     &counts,
                     std::slice::from_ref(&(0..counts.len())),
@@ -216,9 +225,9 @@ impl StageRun {
             .find(|buffer| buffer.output.as_ref().is_some_and(|state| state.name() == port))
     }
 
-    fn copyable(&self, port: &str) -> Option<&Cell> {
+    fn copyable(&self, port: &str) -> Option<&DeviceBuffer> {
         let buffer = self.output(port)?;
-        buffer.output.as_ref()?.is_contiguous().then_some(&buffer.cell)
+        buffer.output.as_ref()?.is_contiguous().then_some(&buffer.memory)
     }
 
     fn counts_of(&self, output: usize) -> Option<usize> {
@@ -255,12 +264,12 @@ impl Call {
         let after: Vec<_> = self
             .buffers
             .iter()
-            .flat_map(|&(_, buffer)| buffers[buffer].cell.pending.clone())
+            .flat_map(|&(_, buffer)| buffers[buffer].memory.pending.clone())
             .collect();
         let command = work.queue.launch(&self.kernel, grid, &after)?;
         for &(_, buffer) in &self.buffers {
             if buffers[buffer].is_written() {
-                buffers[buffer].cell.pending = vec![command.clone()];
+                buffers[buffer].memory.pending = vec![command.clone()];
             }
         }
         self.command = Some(work.note(&format!("kernel {}", self.launch.kernel), command));

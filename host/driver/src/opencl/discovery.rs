@@ -1,16 +1,19 @@
-//! Lists the machine's OpenCL devices, without opening any.
+//! Lists the machine's OpenCL devices. A driver or a device that fails never hides the others.
 
 use std::fmt;
+use std::sync::Mutex;
 
 use opencl3::device::{
     CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
     CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_DENORM,
 };
 use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED};
-use opencl3::platform::get_platforms;
+use opencl3::platform::{Platform, get_platforms};
 use serde::Serialize;
 
-use super::{Doing, Error, xilinx};
+use super::call::call;
+use super::{Error, icd, xilinx};
+use crate::lock;
 
 /// XRT's query for a device's PCIe address.
 const CL_DEVICE_PCIE_BDF: u32 = 0x1120;
@@ -60,29 +63,83 @@ pub struct Device {
     pub(super) handle: opencl3::device::Device,
 }
 
-/// Every device of every platform. Finding none is an error that says what to install.
+/// The devices that can be used, and why any driver or device cannot.
+#[derive(Default)]
+pub struct Listing {
+    pub devices: Vec<Device>,
+    pub skipped: Vec<Error>,
+}
+
+/// Every device of every platform. Finding none is an error that says why, or what to install.
+///
+/// A driver or a device that does not answer is left out, with a warning through `tracing`.
 pub fn devices() -> Result<Vec<Device>, Error> {
-    xilinx::check_environment()?;
-    let platforms = match get_platforms() {
-        Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => {
-            return Err(Error::NoDevice("libOpenCL.so.1 cannot be loaded"));
-        }
-        Err(ClError(CL_PLATFORM_NOT_FOUND_KHR)) => Vec::new(),
-        listed => listed.doing("list the platforms")?,
-    };
-    let mut devices = Vec::new();
-    for platform in platforms {
-        let name = platform.name().doing("read a platform's name")?;
-        let ids = platform.get_devices(CL_DEVICE_TYPE_ALL);
-        for id in ids.doing(format_args!("list the devices of {name}"))? {
-            let device = describe(devices.len(), &name, opencl3::device::Device::new(id));
-            devices.push(device.doing(format_args!("query a device of {name}"))?);
+    list()?.into_devices()
+}
+
+pub fn list() -> Result<Listing, Error> {
+    let mut listing = Listing::default();
+    let mut indices = 0..;
+    for platform in platforms(&mut listing.skipped)? {
+        let offered = call("clGetPlatformInfo", "read a platform's name", || platform.name());
+        let offered = offered.and_then(|name| {
+            let list = || platform.get_devices(CL_DEVICE_TYPE_ALL);
+            Ok((call("clGetDeviceIDs", format_args!("list the devices of {name}"), list)?, name))
+        });
+        let Ok((ids, name)) = offered.map_err(|error| listing.skipped.push(error)) else { continue };
+        // One that is skipped keeps its index, so that `--device 1` is the same card every day.
+        for (id, index) in ids.into_iter().zip(&mut indices) {
+            let query = || describe(index, &name, opencl3::device::Device::new(id));
+            listing.add(call("clGetDeviceInfo", format_args!("open device {index} ({name})"), query));
         }
     }
-    if devices.is_empty() {
-        return Err(Error::NoDevice("no platform offers one"));
+    Ok(listing)
+}
+
+impl Listing {
+    fn add(&mut self, device: Result<Device, Error>) {
+        match device {
+            Ok(device) => self.devices.push(device),
+            Err(error) => self.skipped.push(error),
+        }
     }
-    Ok(devices)
+
+    /// The devices, after a warning of each thing skipped. With no device, that is the error.
+    pub fn into_devices(mut self) -> Result<Vec<Device>, Error> {
+        let failure = self.devices.is_empty().then(|| self.skipped.pop());
+        for error in self.skipped {
+            tracing::warn!("some devices are left out: {error}");
+        }
+        match failure {
+            Some(cause) => Err(cause.unwrap_or(Error::NoDevice("no platform offers one"))),
+            None => Ok(self.devices),
+        }
+    }
+}
+
+/// The platforms of the drivers that are safe to load.
+fn platforms(skipped: &mut Vec<Error>) -> Result<Vec<Platform>, Error> {
+    static HAS_LOADED: Mutex<bool> = Mutex::new(false);
+    let list = || call("clGetPlatformIDs", "list the platforms", get_platforms);
+    let mut has_loaded = lock(&HAS_LOADED);
+    let (xilinx, others): (Vec<_>, Vec<_>) =
+        icd::registrations().into_iter().partition(xilinx::is_driver);
+    if let Err(error) = xilinx.iter().try_for_each(xilinx::check) {
+        // The loader skips by itself a driver that does not load.
+        let would_abort = !*has_loaded && !matches!(error, Error::Driver { .. });
+        if would_abort && icd::with_only(&others, list).is_err() {
+            return Err(error);
+        }
+        skipped.push(error);
+    }
+    *has_loaded = true;
+    match list() {
+        Err(Error::Call { code: DLOPEN_RUNTIME_LOAD_FAILED, .. }) => {
+            Err(Error::NoDevice("libOpenCL.so.1 cannot be loaded"))
+        }
+        Err(Error::Call { code: CL_PLATFORM_NOT_FOUND_KHR, .. }) => Ok(Vec::new()),
+        listed => listed,
+    }
 }
 
 fn describe(

@@ -2,19 +2,17 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 use std::{ptr, slice};
 
 use opencl3::command_queue::{
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE, CommandQueue,
 };
-use opencl3::error_codes::ClError;
-use opencl3::event::{CL_COMPLETE, CL_RUNNING, Event};
 use opencl3::memory::ClMem;
-use opencl3::types::{CL_NON_BLOCKING, cl_event};
+use opencl3::types::CL_NON_BLOCKING;
 
-use super::{Buffer, Context, DeviceKind, Doing, Error, Kernel, Staging};
+use super::call::{Handle, call};
+use super::command::events;
+use super::{Buffer, Command, Context, DeviceKind, Error, Kernel, Staging, State};
 use crate::Patience;
 
 /// A fill pattern for each byte. Against the standard, XRT reads one only when its command runs.
@@ -30,7 +28,7 @@ static PATTERNS: [[u8; 16]; 256] = {
 /// An out-of-order, profiling queue: a command waits only for those named as `after`.
 #[derive(Clone, Debug)]
 pub struct Queue {
-    pub(super) handle: Arc<CommandQueue>,
+    pub(super) handle: Arc<Handle<CommandQueue>>,
     context: Context,
 }
 
@@ -51,29 +49,6 @@ pub enum Grid {
     },
 }
 
-/// How far a command has got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
-    /// It has not started.
-    Waiting,
-    /// The device is at it.
-    Running,
-    /// It succeeded.
-    Done,
-}
-
-/// A command that was enqueued. Clones share it.
-#[derive(Clone, Debug)]
-pub struct Command(Arc<Enqueued>);
-
-#[derive(Debug)]
-struct Enqueued {
-    event: std::mem::ManuallyDrop<Event>,
-    action: &'static str,
-    /// Spares the runtime further queries, which all threads make under one lock.
-    is_done: AtomicBool,
-}
-
 impl Queue {
     /// A queue on a context's device. It is in order only where the device can do no other.
     pub fn new(context: &Context) -> Result<Self, Error> {
@@ -87,11 +62,13 @@ impl Queue {
 
     fn with_properties(context: &Context, properties: u64) -> Result<Self, Error> {
         let device = context.device().handle;
-        let offered = device.queue_on_host_properties().doing("read a queue's properties")?;
+        let read = || device.queue_on_host_properties();
+        let offered = call("clGetDeviceInfo", "read a queue's properties", read)?;
         let properties = properties | offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
         // SAFETY: the device belongs to the context.
-        let handle = unsafe { CommandQueue::create(&context.handle, device.id(), properties) };
-        Ok(Self { handle: Arc::new(handle.doing("create a queue")?), context: context.clone() })
+        let create = || unsafe { CommandQueue::create(&context.handle, device.id(), properties) };
+        let handle = call("clCreateCommandQueue", "create a queue", create)?;
+        Ok(Self { handle: Arc::new(Handle::new(handle, "clReleaseCommandQueue")), context: context.clone() })
     }
 
     /// Its device.
@@ -113,7 +90,7 @@ impl Queue {
     ) -> Result<Command, Error> {
         from.lend(range.clone(), |start| {
             // SAFETY: `lend` checked the range, and keeps it alive and untouched until the command ends.
-            let event = unsafe {
+            let enqueue = || unsafe {
                 let bytes = slice::from_raw_parts(start, range.len());
                 self.handle.enqueue_write_buffer(
                     &mut to.handle,
@@ -123,7 +100,8 @@ impl Queue {
                     &events(after),
                 )
             };
-            Command::new(event, "upload")
+            let detail = format_args!("{} bytes to byte {offset}", range.len());
+Command::enqueue("clEnqueueWriteBuffer", "upload", detail, enqueue)
         })
     }
 
@@ -141,7 +119,7 @@ impl Queue {
     ) -> Result<Command, Error> {
         to.lend(range.clone(), |start| {
             // SAFETY: `lend` checked the range, and keeps it alive and untouched until the command ends.
-            let event = unsafe {
+            let enqueue = || unsafe {
                 let bytes = slice::from_raw_parts_mut(start, range.len());
                 self.handle.enqueue_read_buffer(
                     &from.handle,
@@ -151,7 +129,8 @@ impl Queue {
                     &events(after),
                 )
             };
-            Command::new(event, "download")
+            let detail = format_args!("{} bytes from byte {offset}", range.len());
+Command::enqueue("clEnqueueReadBuffer", "download", detail, enqueue)
         })
     }
 
@@ -167,7 +146,7 @@ impl Queue {
         let longest = 1 << (range.start | range.end | 16).trailing_zeros();
         let pattern = &PATTERNS[usize::from(byte)][..longest];
         // SAFETY: the runtime checks the range, and the pattern lives for ever.
-        let event = unsafe {
+        let enqueue = || unsafe {
             self.handle.enqueue_fill_buffer(
                 &mut buffer.handle,
                 pattern,
@@ -176,7 +155,8 @@ impl Queue {
                 &events(after),
             )
         };
-        Command::new(event, "fill a buffer")
+        let detail = format_args!("with {byte:#04x}, in bytes {range:?}");
+Command::enqueue("clEnqueueFillBuffer", "fill a buffer", detail, enqueue)
     }
 
     /// Copies the first `len` bytes of one buffer to another, on the device.
@@ -188,19 +168,19 @@ impl Queue {
         after: &[Command],
     ) -> Result<Command, Error> {
         // SAFETY: the runtime checks the ranges, and no host memory is involved.
-        let event = unsafe {
+        let enqueue = || unsafe {
             self.handle.enqueue_copy_buffer(&from.handle, &mut to.handle, 0, 0, len, &events(after))
         };
-        Command::new(event, "copy a buffer")
+        Command::enqueue("clEnqueueCopyBuffer", "copy", format_args!("{len} bytes"), enqueue)
     }
 
     /// Makes a buffer resident. Until then, XRT applies writes to a copy on the host.
     pub fn migrate(&self, buffer: &Buffer, after: &[Command]) -> Result<Command, Error> {
         // SAFETY: the list is one live buffer.
-        let event = unsafe {
+        let enqueue = || unsafe {
             self.handle.enqueue_migrate_mem_object(1, &buffer.handle.get(), 0, &events(after))
         };
-        Command::new(event, "move a buffer to the device")
+        Command::enqueue("clEnqueueMigrateMemObjects", "move a buffer", "to the device", enqueue)
     }
 
     /// Launches a kernel with its present arguments.
@@ -215,7 +195,7 @@ impl Queue {
         };
         let (handle, dimensions) = (kernel.handle.get(), if global[1] == 1 { 1 } else { 2 });
         // SAFETY: both arrays have an entry for each dimension.
-        let event = unsafe {
+        let enqueue = || unsafe {
             let (global, local) = (global.as_ptr(), local.as_ptr());
             self.handle.enqueue_nd_range_kernel(
                 handle,
@@ -226,8 +206,7 @@ impl Queue {
                 &events(after),
             )
         };
-        let event = event.doing(format_args!("launch {}", kernel.name()))?;
-        Command::new(Ok(event), "run a kernel")
+        Command::enqueue("clEnqueueNDRangeKernel", "run the kernel", kernel.name(), enqueue)
     }
 
     /// Hands what was enqueued to the device. Some runtimes start nothing before this.
@@ -236,7 +215,7 @@ impl Queue {
         if self.context.device().kind == DeviceKind::Card {
             return Ok(());
         }
-        self.handle.flush().doing("flush the queue")
+        call("clFlush", "flush the queue", || self.handle.flush())
     }
 
     /// Flushes, and waits until the commands have succeeded or patience runs out.
@@ -249,51 +228,5 @@ impl Queue {
             }
         }
         Ok(())
-    }
-}
-
-fn events(commands: &[Command]) -> Vec<cl_event> {
-    commands.iter().map(|command| command.0.event.get()).collect()
-}
-
-impl Command {
-    pub(super) fn new(event: Result<Event, ClError>, action: &'static str) -> Result<Self, Error> {
-        let event = std::mem::ManuallyDrop::new(event.doing(action)?);
-        Ok(Self(Arc::new(Enqueued { event, action, is_done: AtomicBool::new(false) })))
-    }
-
-    /// How far it has got, or why it failed. Only this tells: XRT's own wait succeeds either way.
-    pub fn state(&self) -> Result<State, Error> {
-        if self.0.is_done.load(Ordering::Acquire) {
-            return Ok(State::Done);
-        }
-        match self.0.event.command_execution_status().doing("read a command's status")?.0 {
-            CL_COMPLETE => {
-                self.0.is_done.store(true, Ordering::Release);
-                Ok(State::Done)
-            }
-            CL_RUNNING => Ok(State::Running),
-            code if code < 0 => Err(ClError(code)).doing(self.0.action),
-            _ => Ok(State::Waiting),
-        }
-    }
-
-    /// The time that the device spent on it, once it is done.
-    pub fn duration(&self) -> Result<Duration, Error> {
-        let start = self.0.event.profiling_command_start().doing("read a command's start")?;
-        let end = self.0.event.profiling_command_end().doing("read a command's end")?;
-        Ok(Duration::from_nanos(end.saturating_sub(start)))
-    }
-}
-
-impl Drop for Enqueued {
-    fn drop(&mut self) {
-        // XRT refuses to release a failed event, and the destructor would panic at that.
-        if *self.is_done.get_mut()
-            || self.event.command_execution_status().is_ok_and(|status| status.0 >= 0)
-        {
-            // SAFETY: the event is not used again.
-            unsafe { std::mem::ManuallyDrop::drop(&mut self.event) }
-        }
     }
 }

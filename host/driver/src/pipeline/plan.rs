@@ -4,6 +4,11 @@
 //! copies them from the stage before, pads them, fills outputs with a marker, finds out how much was
 //! written and reads that back. Every stage has buffers of its own, since banks differ on a card.
 
+use lockstep_diff::bytes_per_word;
+
+/// The largest [`Arg::stride`]: that of Vitis's widest integer.
+const MAX_STRIDE: usize = 4096;
+
 /// The kernels of a stage.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -100,6 +105,9 @@ pub struct Arg {
     pub name: String,
     /// What it is given.
     pub binding: Binding,
+    /// For an input, an output or a constant, the bytes from one word to the next in the kernel's
+    /// buffer, if that is more than [`bytes_per_word`]. Vitis gives an `ap_uint<96>` 16 bytes.
+    pub stride: Option<usize>,
 }
 
 /// What an argument is given. Launches of a stage that name the same buffer share it, and the first
@@ -229,7 +237,7 @@ impl Input {
 impl Arg {
     /// An argument of this name.
     pub fn new(name: &str, binding: Binding) -> Self {
-        Self { name: name.to_owned(), binding }
+        Self { name: name.to_owned(), binding, stride: None }
     }
 
     /// An input port, under its own name.
@@ -245,6 +253,16 @@ impl Arg {
     /// A constant, under its own name.
     pub fn constant(name: &str) -> Self {
         Self::new(name, Binding::Constant(name.to_owned()))
+    }
+
+    /// Says what is wrong with its stride, if anything is. `width` is that of its words.
+    pub fn stride_problem(&self, width: u32) -> Option<String> {
+        let (stride, least) = (self.stride?, bytes_per_word(width));
+        let (name, allowed) = (&self.name, least..=MAX_STRIDE.max(least));
+        (!allowed.contains(&stride)).then(|| {
+            let most = allowed.end();
+            format!("{name} has a stride of {stride} bytes; words of {width} bits need from {least} to {most}")
+        })
     }
 
     /// A scratch buffer, under its own name.

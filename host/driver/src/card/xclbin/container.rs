@@ -83,6 +83,10 @@ impl Header {
         if bytes.is_empty() {
             return Err(Section::Header.error("the file is empty"));
         }
+        if bytes.starts_with(b"version https://git-lfs") {
+            let cause = "this is a Git LFS pointer, not the xclbin itself; run `git lfs pull`";
+            return Err(Section::Header.error(cause));
+        }
         if bytes.iter().zip(MAGIC).any(|(&found, wanted)| found != wanted) {
             return Err(Section::Header.error("not an xclbin: it does not start with \"xclbin2\""));
         }

@@ -122,6 +122,8 @@ pub struct Memory {
     pub used: bool,
     /// Its size.
     pub bytes: u64,
+    /// The address of its first byte.
+    base: u64,
 }
 
 /// Why an xclbin file cannot be used.
@@ -202,6 +204,14 @@ impl Kernel {
         reached.sort_unstable();
         reached.dedup();
         reached
+    }
+}
+
+impl Memory {
+    /// Whether `other` lies within it, as a bank does within a group of banks.
+    pub(super) fn contains(&self, other: &Self) -> bool {
+        let end = |memory: &Self| memory.base.saturating_add(memory.bytes);
+        self.base <= other.base && end(other) <= end(self)
     }
 }
 

@@ -24,7 +24,7 @@ struct MemoryRow {
     used: u8,
     _padding: [u8; 6],
     kibibytes: U64,
-    _base: U64,
+    base: U64,
     tag: [u8; 16],
 }
 
@@ -62,24 +62,24 @@ pub fn attach_compute_units(
     let memories: Vec<_> = rows(container, topology, 8)?.iter().map(memory).collect();
     let mut units = compute_units(rows(container, Section::IpLayout, 8)?, kernels);
 
-    // Where there are groups XRT prefers them, but parts of it still read the plain tables.
+    // Where there are groups XRT uses only those. The plain connections may then be stale: real
+    // files have some of compute units that are gone. So only their counts are checked.
     rows::<MemoryRow>(container, Section::Topology, 8)?;
-    for section in [Section::Connectivity, connectivity] {
-        for (number, row) in rows::<ConnectionRow>(container, section, 4)?.iter().enumerate() {
-            let index = |value: I32, count: usize, what: &str| {
-                let index = usize::try_from(value.get()).ok().filter(|&index| index < count);
-                index.ok_or_else(|| {
-                    section.error(format!("row {number} names {what} {value}, of only {count}"))
-                })
-            };
-            let ip = index(row.ip, units.len(), "IP_LAYOUT row")?;
-            let memory = index(row.memory, memories.len(), "memory")?;
-            let Some(Owned { kernel, unit }) = &mut units[ip] else { continue };
-            let Declared { kernel, hidden_args } = &kernels[*kernel];
-            let argument = index(row.argument, kernel.args.len() + hidden_args, "argument")?;
-            if section == connectivity && argument < kernel.args.len() {
-                unit.connections.push((argument, memory));
-            }
+    rows::<ConnectionRow>(container, Section::Connectivity, 4)?;
+    for (number, row) in rows::<ConnectionRow>(container, connectivity, 4)?.iter().enumerate() {
+        let index = |value: I32, count: usize, what: &str| {
+            let index = usize::try_from(value.get()).ok().filter(|&index| index < count);
+            index.ok_or_else(|| {
+                connectivity.error(format!("row {number} names {what} {value}, of only {count}"))
+            })
+        };
+        let ip = index(row.ip, units.len(), "IP_LAYOUT row")?;
+        let memory = index(row.memory, memories.len(), "memory")?;
+        let Some(Owned { kernel, unit }) = &mut units[ip] else { continue };
+        let Declared { kernel, hidden_args } = &kernels[*kernel];
+        let argument = index(row.argument, kernel.args.len() + hidden_args, "argument")?;
+        if argument < kernel.args.len() {
+            unit.connections.push((argument, memory));
         }
     }
 
@@ -116,6 +116,7 @@ fn memory(row: &MemoryRow) -> Memory {
     Memory {
         tag: padded_text(&row.tag),
         technology,
+        base: row.base.get(),
         is_stream,
         used: row.used != 0,
         bytes: if is_stream { 0 } else { row.kibibytes.get().saturating_mul(1024) },

@@ -1,77 +1,23 @@
 //! A device buffer, with the commands that must end before its next use.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::Arc;
 
 use lockstep_diff::{WordSlice, Words, bytes_per_word};
 
 use super::extent::Span;
-use crate::opencl::{Buffer, Command, DeviceKind, Error, Queue, Staging};
-use crate::{Patience, Profile};
+use super::stride::Stride;
+use super::work::Work;
+use crate::card::PAGE;
+use crate::opencl::{Buffer, Command, Error, Staging};
 
-/// A lane's queue, and the commands of the present round under the names of their steps.
-pub struct Work {
-    pub queue: Queue,
-    pub patience: Patience,
-    pub is_timed: bool,
-    pub steps: Vec<(String, Command)>,
-}
-
-impl Work {
-    pub fn is_on_card(&self) -> bool {
-        self.queue.context().device().kind == DeviceKind::Card
+/// Staging of at least `len` bytes that no batch still shows.
+fn reserve<'a>(work: &Work, staging: &'a mut Arc<Staging>, len: usize) -> Result<&'a mut Staging, Error> {
+    if staging.size() < len || Arc::get_mut(staging).is_none() {
+        let len = with_headroom(len, staging.size());
+        *staging = Arc::new(Staging::new(&work.queue, len, &work.patience)?);
     }
-
-    /// The gap between two fills that is cheaper to fill too than to spend a command on.
-    pub fn bridged_fill(&self) -> usize {
-        match self.queue.context().device().kind {
-            DeviceKind::Gpu => 16 << 20,
-            _ => 64 << 10,
-        }
-    }
-
-    /// Notes a command as part of a step.
-    pub fn note(&mut self, step: &str, command: Command) -> Command {
-        self.steps.push((step.to_owned(), command.clone()));
-        command
-    }
-
-    /// Ends a round: checks every command's status, and adds each step's total time to `profile`.
-    pub fn end_round(&mut self, profile: &Mutex<Profile>) -> Result<(), Error> {
-        let (steps, commands): (Vec<_>, Vec<_>) = self.steps.drain(..).unzip();
-        self.queue.wait(&commands, &self.patience)?;
-        if !self.is_timed {
-            return Ok(());
-        }
-        let mut totals: Vec<(String, Duration)> = Vec::new();
-        for (step, command) in steps.into_iter().zip(commands) {
-            let time = command.duration()?;
-            match totals.iter_mut().find(|(name, _)| *name == step) {
-                Some((_, total)) => *total += time,
-                None => totals.push((step, time)),
-            }
-        }
-        let mut profile = crate::lock(profile);
-        totals.iter().for_each(|(step, time)| profile.record(step, *time));
-        Ok(())
-    }
-
-    /// Staging of at least `len` bytes that no batch still shows.
-    fn reserve<'a>(
-        &self,
-        staging: &'a mut Arc<Staging>,
-        len: usize,
-    ) -> Result<&'a mut Staging, Error> {
-        if staging.size() < len || Arc::get_mut(staging).is_none() {
-            *staging = Arc::new(Staging::new(
-                &self.queue,
-                with_headroom(len, staging.size()),
-                &self.patience,
-            )?);
-        }
-        Arc::get_mut(staging).ok_or(Error::InFlight)
-    }
+    Arc::get_mut(staging).ok_or(Error::InFlight)
 }
 
 /// A first size is exact, so that Oclgrind sees an overrun. A later one leaves room to grow.
@@ -80,32 +26,34 @@ pub fn with_headroom(len: usize, before: usize) -> usize {
 }
 
 /// A device buffer.
-pub struct Cell {
-    pub buffer: Buffer,
+pub struct DeviceBuffer {
+    pub handle: Buffer,
     /// What a command on it must wait for.
     pub pending: Vec<Command>,
     staging: Arc<Staging>,
-    /// The bytes of the buffer that the last download brought, and where they are in `staging`.
-    downloaded: Vec<(Range<usize>, usize)>,
+    /// The words of the buffer that the last download brought, and at which word of `staging`.
+    downloaded: Vec<(Span, usize)>,
+    /// The words in `staging` that are still as far apart as in the buffer.
+    spread_words: usize,
 }
 
-impl Cell {
+impl DeviceBuffer {
     pub fn new(work: &Work, len: usize) -> Result<Self, Error> {
         // OpenCL has no empty buffers, and a card's wide ports read on to the end of a burst.
-        let len = if work.is_on_card() { len.max(1).next_multiple_of(4096) } else { len.max(4) };
-        let buffer = Buffer::new(work.queue.context(), len)?;
-        Ok(Self { buffer, pending: Vec::new(), staging: Arc::default(), downloaded: Vec::new() })
+        let len = if work.is_on_card() { len.max(1).next_multiple_of(PAGE) } else { len.max(4) };
+        let handle = Buffer::new(work.queue.context(), len)?;
+        Ok(Self { handle, pending: Vec::new(), staging: Arc::default(), downloaded: Vec::new(), spread_words: 0 })
     }
 
     /// Writes the whole buffer once and makes it resident. It must already be a kernel's argument.
     ///
     /// On a card, reading memory that was never written can raise an ECC error.
     pub fn initialise(&mut self, work: &mut Work, byte: u8) -> Result<(), Error> {
-        let len = self.buffer.size();
-        let mut command = work.queue.fill(&mut self.buffer, 0..len, byte, &[])?;
+        let len = self.handle.size();
+        let mut command = work.queue.fill(&mut self.handle, 0..len, byte, &[])?;
         if work.is_on_card() {
             let filled = work.note("set-up", command);
-            command = work.queue.migrate(&self.buffer, &[filled])?;
+            command = work.queue.migrate(&self.handle, &[filled])?;
         }
         self.pending = vec![work.note("set-up", command)];
         Ok(())
@@ -120,9 +68,9 @@ impl Cell {
     ) -> Result<(), Error> {
         let mut fills = Vec::new();
         for range in ranges {
-            let range = range.start..range.end.min(self.buffer.size());
+            let range = range.start..range.end.min(self.handle.size());
             if !range.is_empty() {
-                let command = work.queue.fill(&mut self.buffer, range, byte, &self.pending)?;
+                let command = work.queue.fill(&mut self.handle, range, byte, &self.pending)?;
                 fills.push(work.note("fill", command));
             }
         }
@@ -138,12 +86,12 @@ impl Cell {
         bytes: &[u8],
         len: usize,
     ) -> Result<(), Error> {
-        let staging = work.reserve(&mut self.staging, len)?;
+        let staging = reserve(work, &mut self.staging, len)?;
         let (data, padding) = staging.bytes()?[..len].split_at_mut(bytes.len());
         data.copy_from_slice(bytes);
         padding.fill(0);
         if len > 0 {
-            let command = work.queue.upload(staging, 0..len, &mut self.buffer, 0, &self.pending)?;
+            let command = work.queue.upload(staging, 0..len, &mut self.handle, 0, &self.pending)?;
             self.pending.push(work.note(step, command));
         }
         Ok(())
@@ -156,14 +104,14 @@ impl Cell {
         bytes: &[u8],
         ranges: &[Range<usize>],
     ) -> Result<(), Error> {
-        let staging = work.reserve(&mut self.staging, bytes.len())?;
+        let staging = reserve(work, &mut self.staging, bytes.len())?;
         staging.bytes()?[..bytes.len()].copy_from_slice(bytes);
         let mut from = 0;
         for range in ranges.iter().filter(|range| !range.is_empty()) {
             let piece = from..(from + range.len()).min(bytes.len());
             from = piece.end;
             let command =
-                work.queue.upload(staging, piece, &mut self.buffer, range.start, &self.pending)?;
+                work.queue.upload(staging, piece, &mut self.handle, range.start, &self.pending)?;
             self.pending.push(work.note("upload", command));
         }
         work.queue.wait(&self.pending, &work.patience)
@@ -178,7 +126,7 @@ impl Cell {
         len: usize,
     ) -> Result<(), Error> {
         if len > 0 {
-            let command = work.queue.copy(&from.buffer, &mut self.buffer, len, &self.pending)?;
+            let command = work.queue.copy(&from.handle, &mut self.handle, len, &self.pending)?;
             self.pending.push(work.note(step, command));
         }
         Ok(())
@@ -193,23 +141,17 @@ impl Cell {
     ) -> Result<(), Error> {
         self.downloaded.clear();
         let staging =
-            work.reserve(&mut self.staging, spans.iter().map(|span| span.len() * stride).sum())?;
+            reserve(work, &mut self.staging, spans.iter().map(|span| span.len() * stride).sum())?;
         staging.bytes()?;
         let (mut at, mut downloads) = (0, Vec::new());
         for span in spans {
-            let range = span.start * stride..span.end * stride;
-            let into = at..at + range.len();
-            let command = work.queue.download(
-                &self.buffer,
-                range.start,
-                staging,
-                into.clone(),
-                &self.pending,
-            )?;
+            let (from, into) = (span.start * stride, at * stride..(at + span.len()) * stride);
+            let command = work.queue.download(&self.handle, from, staging, into, &self.pending)?;
             downloads.push(work.note("download", command));
-            self.downloaded.push((range, at));
-            at = into.end;
+            self.downloaded.push((span.clone(), at));
+            at += span.len();
         }
+        self.spread_words = at;
         self.pending.extend(downloads);
         Ok(())
     }
@@ -219,8 +161,10 @@ impl Cell {
     }
 
     /// What the last download brought, once it has ended.
-    pub fn downloaded(&mut self, width: u32) -> Result<Downloaded<'_>, Error> {
-        Arc::get_mut(&mut self.staging).map(Staging::bytes).transpose()?;
+    pub fn downloaded(&mut self, width: u32, stride: Stride) -> Result<Downloaded<'_>, Error> {
+        if let Some(staging) = Arc::get_mut(&mut self.staging) {
+            stride.close_gaps(staging.bytes()?, std::mem::take(&mut self.spread_words));
+        }
         Ok(Downloaded { width, pieces: &self.downloaded, staging: &self.staging })
     }
 }
@@ -229,7 +173,7 @@ impl Cell {
 #[derive(Clone, Copy)]
 pub struct Downloaded<'a> {
     width: u32,
-    pieces: &'a [(Range<usize>, usize)],
+    pieces: &'a [(Span, usize)],
     staging: &'a Arc<Staging>,
 }
 
@@ -246,10 +190,10 @@ impl<'a> Downloaded<'a> {
 
     fn place(self, span: Span) -> Range<usize> {
         let stride = bytes_per_word(self.width);
-        let (start, end) = (span.start * stride, span.end * stride);
+        let Span { start, end } = span;
         match self.pieces.get(self.pieces.partition_point(|(range, _)| range.end <= start)) {
             Some((range, at)) if range.start <= start => {
-                at + start - range.start..at + end.min(range.end) - range.start
+                (at + start - range.start) * stride..(at + end.min(range.end) - range.start) * stride
             }
             _ => 0..0,
         }

@@ -6,28 +6,29 @@ use std::time::{Duration, Instant};
 use lockstep_diff::{Fault, FaultKind};
 
 use super::Shared;
-use super::cell::Work;
 use super::round::Round;
 use super::stage::{Phase, StageRun};
-use crate::opencl::{DeviceKind, Queue, State, recovery};
+use super::work::Work;
+use crate::opencl::{self, DeviceKind, Queue, State, recovery};
 use crate::{Error, GaveUp};
 
 /// How long a CPU runtime may take to get a kernel going, as it compiles at the first launch.
 const START_UP: Duration = Duration::from_secs(120);
 
-pub struct Lane {
+pub struct DeviceQueue {
     work: Work,
     stages: Vec<StageRun>,
+    has_run: bool,
 }
 
-impl Lane {
-    /// A lane on the target's `site`-th set of compute units.
+impl DeviceQueue {
+    /// A queue on the target's `site`-th set of compute units.
     pub fn new(shared: &Shared, site: usize, is_first: bool) -> Result<Self, Error> {
         let placements = &shared.sites[site].placements;
         let Some(first) = placements.first() else {
             return Err(Error::Pipeline("the pipeline has no stage to run".to_owned()));
         };
-        // One lane is sample enough on a GPU, where timing them all would slow the run.
+        // One queue is sample enough on a GPU, where timing them all would slow the run.
         let context = first.program.context();
         let is_timed = is_first || context.device().kind != DeviceKind::Gpu;
         let queue = if is_timed { Queue::new(context) } else { Queue::untimed(context) }?;
@@ -36,19 +37,22 @@ impl Lane {
         let stages = stages.map(|((stage, plan), placement)| {
             StageRun::new(&work, &shared.pipeline, stage, plan, placement)
         });
-        Ok(Self { stages: stages.collect::<Result<_, _>>()?, work })
+        Ok(Self { stages: stages.collect::<Result<_, _>>()?, work, has_run: false })
     }
 
     /// Runs a round. Each stage starts when its inputs are there, so branches run side by side.
     ///
-    /// Gives a fault if the deadline passed, after which the lane must not be used or released.
+    /// Gives a fault if the deadline passed, after which, as after an error, it must be retired.
     pub fn run(&mut self, shared: &Shared, round: &mut Round<'_>) -> Result<Option<Fault>, Error> {
         self.stages.iter_mut().for_each(|stage| stage.phase = Phase::Waiting);
         let on_cpu = self.work.queue.context().device().kind == DeviceKind::Cpu;
+        // A CPU runtime finishes compiling a kernel at its first launch.
+        let is_first = !std::mem::replace(&mut self.has_run, true);
+        let _progress = (on_cpu && is_first).then(|| tracing::info_span!("Starting kernels").entered());
         let (start, mut deadline) = (Instant::now(), shared.patience.deadline());
         while !self.advance(round)? {
             if on_cpu && !self.is_running()? {
-                // Another lane's endless kernel may have taken every core.
+                // Another queue's endless kernel may have taken every core.
                 if shared.hung.load(Ordering::Relaxed) {
                     return Err(Error::Stopped);
                 }
@@ -64,6 +68,23 @@ impl Lane {
         }
         self.work.end_round(&shared.profile)?;
         Ok(None)
+    }
+
+    /// Releases its buffers and kernels as soon as the device is done with them.
+    pub fn retire(self) {
+        // Commands that were never flushed would never end.
+        _ = self.work.queue.flush();
+        let (commands, device) = (self.work.commands(), self.work.queue.context().device().clone());
+        opencl::release_when_ended(self, commands, Some(&device));
+    }
+
+    /// On a card, names the compute units of the last round that may have been aborted.
+    pub fn doubts(&self) -> impl Iterator<Item = String> {
+        let device = self.work.queue.context().device();
+        let stages = self.stages.iter().filter(|_| self.work.is_on_card());
+        stages.flat_map(StageRun::cut_short).map(move |unit| {
+            format!("the compute unit {unit} on {device} ended, but its stage's output is unfinished")
+        })
     }
 
     /// Does whatever can be done without waiting. Gives `true` when the round is over.
@@ -96,6 +117,13 @@ impl Lane {
     }
 
     fn hang(&self, round: &Round<'_>, limit: Duration) -> Result<Fault, Error> {
+        let device = self.work.queue.context().device();
+        if !self.is_running()? && opencl::has_hung_kernel(device) {
+            return Err(Error::Pipeline(format!(
+                "{device} is still busy with a kernel that hung earlier, so this one did not start{}",
+                recovery(device)
+            )));
+        }
         let (mut kernels, mut port) = (Vec::new(), None);
         for run in &self.stages {
             for (kernel, _) in run.unfinished()? {
@@ -103,7 +131,6 @@ impl Lane {
                 port = port.or(run.stage.outputs.first());
             }
         }
-        let device = self.work.queue.context().device();
         let what = match kernels[..] {
             [] => "a transfer".to_owned(),
             _ if device.kind == DeviceKind::Card => {
