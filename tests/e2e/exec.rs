@@ -124,6 +124,23 @@ fn the_deadline_ends_the_whole_process_group() {
 }
 
 #[test]
+fn a_child_that_leaves_the_group_the_session_or_its_parent_is_ended_too() {
+    let stray = "sh -c 'echo $$ > child; exec sleep 600'";
+    let scripts = [
+        (format!("timeout 600 {stray}"), 1),
+        (format!("env -i setsid {stray} & wait"), 1),
+        (format!("(setsid {stray} &); sleep 600"), 1),
+        (format!("(setsid {stray} &); until [ -s child ]; do sleep 0.1; done; exit 3"), 2),
+    ];
+    for (script, status) in scripts {
+        let folder = Folder::default();
+        folder.write("sim.sh", script);
+        folder.lockstep(&format!("{RUN} --timeout 2")).exits(status);
+        assert_ends(&child_of(&folder));
+    }
+}
+
+#[test]
 fn a_signal_ends_the_group_and_leaves_an_incomplete_report_with_the_findings_so_far() {
     for signal in ["INT", "TERM"] {
         let folder = simulator(

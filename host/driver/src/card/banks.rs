@@ -27,7 +27,9 @@ pub fn keep_sets_that_fit(choice: &mut Choice, stages: &[Vec<Signature>], file: 
             true => choice.problems.push(format!(
                 "{cause}; connect the kernels to more banks, or run fewer stages with --stage"
             )),
-            false => choice.warnings.push(format!("{} get no events: with them, {cause}", units.join(", "))),
+            false => choice
+                .warnings
+                .push(format!("{} get no events: with them, {cause}", units.join(", "))),
         }
     }
 }

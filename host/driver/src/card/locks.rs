@@ -50,7 +50,9 @@ impl Candidate {
         let in_sysfs = device.address.as_ref().map(|at| Path::new("/sys/bus/pci/devices").join(at));
         let in_temp = || env::temp_dir().join(format!("lockstep-card-{}.lock", device.index));
         let path = match backend {
-            Backend::Hardware => Some(in_sysfs.filter(|path| path.exists()).unwrap_or_else(in_temp)),
+            Backend::Hardware => {
+                Some(in_sysfs.filter(|path| path.exists()).unwrap_or_else(in_temp))
+            }
             Backend::Noop => Some(in_temp()),
             Backend::HardwareEmulation | Backend::SoftwareEmulation => None,
         };
@@ -74,7 +76,10 @@ impl Candidate {
 /// Takes the first free card from each list, and waits until every list has one.
 ///
 /// No card is held during the wait, so two runs that each want several cannot block each other.
-pub fn take(wanted: &[Vec<Candidate>], patience: Option<&Patience>) -> Result<Vec<Taken>, NotTaken> {
+pub fn take(
+    wanted: &[Vec<Candidate>],
+    patience: Option<&Patience>,
+) -> Result<Vec<Taken>, NotTaken> {
     let mut has_said_so = false;
     loop {
         let busy = match try_take_all(wanted)? {
@@ -133,7 +138,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         // The third is a folder, as a card's is in sysfs.
         let paths = [folder.path().join("0"), folder.path().join("1"), folder.path().to_owned()];
-        let candidate = |card: usize| Candidate { card, name: String::new(), path: Some(paths[card].clone()) };
+        let candidate =
+            |card: usize| Candidate { card, name: String::new(), path: Some(paths[card].clone()) };
         let any = || Vec::from_iter((0..3).map(candidate));
         let cards = |taken: &[Taken]| Vec::from_iter(taken.iter().map(|taken| taken.card));
         let stopped = Patience::new(Duration::ZERO);

@@ -154,7 +154,8 @@ impl Checked {
         opencl::release_ended();
         let wanted: Vec<_> = pairs.iter().map(|pair| self.candidates(pair)).collect();
         let taken = locks::take(&wanted, self.request.patience.as_ref())?;
-        let moved = pairs.iter().zip(&taken).map(|(pair, taken)| Pair { card: taken.card, ..**pair });
+        let moved =
+            pairs.iter().zip(&taken).map(|(pair, taken)| Pair { card: taken.card, ..**pair });
         let pairs: Vec<_> = moved.collect();
         if self.request.fresh {
             opencl::load_afresh().map_err(Error::Programming)?;

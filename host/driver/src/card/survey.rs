@@ -61,7 +61,9 @@ impl Survey {
         let chosen = !request.devices.is_empty();
         let policy = Policy { backend, chosen, assume_compatible: request.assume_compatible };
         let cards = match &devices {
-            Ok(devices) if !skipped.is_empty() && devices.iter().all(|it| it.kind != DeviceKind::Card) => {
+            Ok(devices)
+                if !skipped.is_empty() && devices.iter().all(|it| it.kind != DeviceKind::Card) =>
+            {
                 Err(skipped)
             }
             Ok(devices) => choose(devices, &request.devices),

@@ -67,7 +67,8 @@ impl<'a> Unit<'a> {
 
 /// The compute unit that one of a set's names opens.
 pub fn find_unit<'a>(file: &'a Xclbin, opencl_name: &str) -> Option<Unit<'a>> {
-    let units = |kernel: &'a Kernel| kernel.compute_units.iter().map(move |unit| Unit { kernel, unit });
+    let units =
+        |kernel: &'a Kernel| kernel.compute_units.iter().map(move |unit| Unit { kernel, unit });
     file.kernels.iter().flat_map(units).find(|unit| unit.opencl_name() == opencl_name)
 }
 

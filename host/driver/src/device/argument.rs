@@ -125,7 +125,8 @@ impl BufferArg {
                 };
                 // Unless a card has a copy engine that takes these banks and this length, XRT copies
                 // through the host inside the call, past any deadline. The host has the words anyway.
-                let is_alike = feed.is_original() && input.pad_to.is_none() && self.stride.is_none();
+                let is_alike =
+                    feed.is_original() && input.pad_to.is_none() && self.stride.is_none();
                 match source.filter(|_| is_alike && !work.is_on_card()) {
                     Some(source) => memory.copy(work, &step, source, len)?,
                     None => memory.upload(work, &step, &stride.spread(words.bytes()), len)?,

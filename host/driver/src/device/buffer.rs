@@ -12,7 +12,11 @@ use crate::card::PAGE;
 use crate::opencl::{Buffer, Command, Error, Staging};
 
 /// Staging of at least `len` bytes that no batch still shows.
-fn reserve<'a>(work: &Work, staging: &'a mut Arc<Staging>, len: usize) -> Result<&'a mut Staging, Error> {
+fn reserve<'a>(
+    work: &Work,
+    staging: &'a mut Arc<Staging>,
+    len: usize,
+) -> Result<&'a mut Staging, Error> {
     if staging.size() < len || Arc::get_mut(staging).is_none() {
         let len = with_headroom(len, staging.size());
         *staging = Arc::new(Staging::new(&work.queue, len, &work.patience)?);
@@ -42,7 +46,13 @@ impl DeviceBuffer {
         // OpenCL has no empty buffers, and a card's wide ports read on to the end of a burst.
         let len = if work.is_on_card() { len.max(1).next_multiple_of(PAGE) } else { len.max(4) };
         let handle = Buffer::new(work.queue.context(), len)?;
-        Ok(Self { handle, pending: Vec::new(), staging: Arc::default(), downloaded: Vec::new(), spread_words: 0 })
+        Ok(Self {
+            handle,
+            pending: Vec::new(),
+            staging: Arc::default(),
+            downloaded: Vec::new(),
+            spread_words: 0,
+        })
     }
 
     /// Writes the whole buffer once and makes it resident. It must already be a kernel's argument.
@@ -193,7 +203,8 @@ impl<'a> Downloaded<'a> {
         let Span { start, end } = span;
         match self.pieces.get(self.pieces.partition_point(|(range, _)| range.end <= start)) {
             Some((range, at)) if range.start <= start => {
-                (at + start - range.start) * stride..(at + end.min(range.end) - range.start) * stride
+                (at + start - range.start) * stride
+                    ..(at + end.min(range.end) - range.start) * stride
             }
             _ => 0..0,
         }

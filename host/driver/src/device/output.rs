@@ -122,7 +122,11 @@ impl OutputState {
         let guard = self.end()..self.end() + if self.extent == Extent::Whole { GUARD } else { 0 };
         let wanted = || locations.iter().flat_map(Location::spans).chain([&guard]).cloned();
         if wanted().any(|span| downloaded.known(span.clone()).len() < span.len()) {
-            buffer.download(work, &coalesce(wanted(), BRIDGED_BYTES / self.stride()), self.stride())?;
+            buffer.download(
+                work,
+                &coalesce(wanted(), BRIDGED_BYTES / self.stride()),
+                self.stride(),
+            )?;
             return Ok(false);
         }
 
@@ -158,9 +162,8 @@ impl OutputState {
             }
         }
         self.longest = longest;
-        let ends_in_marker = |span: &Span| {
-            !span.is_empty() && is_marker(downloaded.known(span.end - 1..span.end))
-        };
+        let ends_in_marker =
+            |span: &Span| !span.is_empty() && is_marker(downloaded.known(span.end - 1..span.end));
         self.looks_cut_short = !faults.is_empty()
             || locations.iter().filter_map(|location| location.spans().last()).any(ends_in_marker);
         outputs.faults.append(&mut faults);

@@ -48,7 +48,8 @@ impl DeviceQueue {
         let on_cpu = self.work.queue.context().device().kind == DeviceKind::Cpu;
         // A CPU runtime finishes compiling a kernel at its first launch.
         let is_first = !std::mem::replace(&mut self.has_run, true);
-        let _progress = (on_cpu && is_first).then(|| tracing::info_span!("Starting kernels").entered());
+        let _progress =
+            (on_cpu && is_first).then(|| tracing::info_span!("Starting kernels").entered());
         let (start, mut deadline) = (Instant::now(), shared.patience.deadline());
         while !self.advance(round)? {
             if on_cpu && !self.is_running()? {
@@ -83,7 +84,9 @@ impl DeviceQueue {
         let device = self.work.queue.context().device();
         let stages = self.stages.iter().filter(|_| self.work.is_on_card());
         stages.flat_map(StageRun::cut_short).map(move |unit| {
-            format!("the compute unit {unit} on {device} ended, but its stage's output is unfinished")
+            format!(
+                "the compute unit {unit} on {device} ended, but its stage's output is unfinished"
+            )
         })
     }
 

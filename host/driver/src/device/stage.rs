@@ -141,7 +141,8 @@ impl StageRun {
     /// Reads on, if the device has caught up.
     pub fn poll(&mut self, work: &mut Work, round: &mut Round<'_>) -> Result<(), Error> {
         // The latest command first, so that most polls are one query.
-        let pending = self.buffers.iter().rev().flat_map(|buffer| buffer.memory.pending.iter().rev());
+        let pending =
+            self.buffers.iter().rev().flat_map(|buffer| buffer.memory.pending.iter().rev());
         for command in pending.chain(self.calls.iter().flat_map(|call| &call.command)) {
             if command.state()? != State::Done {
                 return Ok(());
@@ -186,7 +187,9 @@ impl StageRun {
                     continue;
                 }
                 Some(counts) => {
-                    let downloaded = self.buffers[counts].memory.downloaded(u32::BITS, Stride::new(u32::BITS, None))?;
+                    let downloaded = self.buffers[counts]
+                        .memory
+                        .downloaded(u32::BITS, Stride::new(u32::BITS, None))?;
                     downloaded.known(0..round.positions.len()).as_slice::<u32>().to_vec()
                 }
                 None => Vec::new(),

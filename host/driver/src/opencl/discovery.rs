@@ -86,11 +86,17 @@ pub fn list() -> Result<Listing, Error> {
             let list = || platform.get_devices(CL_DEVICE_TYPE_ALL);
             Ok((call("clGetDeviceIDs", format_args!("list the devices of {name}"), list)?, name))
         });
-        let Ok((ids, name)) = offered.map_err(|error| listing.skipped.push(error)) else { continue };
+        let Ok((ids, name)) = offered.map_err(|error| listing.skipped.push(error)) else {
+            continue;
+        };
         // One that is skipped keeps its index, so that `--device 1` is the same card every day.
         for (id, index) in ids.into_iter().zip(&mut indices) {
             let query = || describe(index, &name, opencl3::device::Device::new(id));
-            listing.add(call("clGetDeviceInfo", format_args!("open device {index} ({name})"), query));
+            listing.add(call(
+                "clGetDeviceInfo",
+                format_args!("open device {index} ({name})"),
+                query,
+            ));
         }
     }
     Ok(listing)

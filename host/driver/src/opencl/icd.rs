@@ -58,7 +58,9 @@ pub fn with_only<T>(drivers: &[Registration], first_call: impl FnOnce() -> T) ->
             // SAFETY: Rust's readers of the environment take a lock, and no OpenCL runtime has
             // threads that read it. The loader offers no other way to leave a driver out, and
             // this runs only where loading them all would abort the process.
-            unsafe { value.map_or_else(|| env::remove_var(name), |value| env::set_var(name, value)) }
+            unsafe {
+                value.map_or_else(|| env::remove_var(name), |value| env::set_var(name, value))
+            }
         }
     };
     let before = [VENDORS, FILENAMES].map(env::var_os);

@@ -68,7 +68,9 @@ impl Program {
         let ids = [device.handle.id()];
         let handle = call("clCreateProgramWithBinary", format_args!("program {device}"), || {
             // SAFETY: the device belongs to the context.
-            unsafe { opencl3::program::Program::create_from_binary(&context.handle, &ids, &[binary]) }
+            unsafe {
+                opencl3::program::Program::create_from_binary(&context.handle, &ids, &[binary])
+            }
         })?;
         Self::build(context, handle, options)
     }

@@ -68,7 +68,10 @@ impl Queue {
         // SAFETY: the device belongs to the context.
         let create = || unsafe { CommandQueue::create(&context.handle, device.id(), properties) };
         let handle = call("clCreateCommandQueue", "create a queue", create)?;
-        Ok(Self { handle: Arc::new(Handle::new(handle, "clReleaseCommandQueue")), context: context.clone() })
+        Ok(Self {
+            handle: Arc::new(Handle::new(handle, "clReleaseCommandQueue")),
+            context: context.clone(),
+        })
     }
 
     /// Its device.
@@ -101,7 +104,7 @@ impl Queue {
                 )
             };
             let detail = format_args!("{} bytes to byte {offset}", range.len());
-Command::enqueue("clEnqueueWriteBuffer", "upload", detail, enqueue)
+            Command::enqueue("clEnqueueWriteBuffer", "upload", detail, enqueue)
         })
     }
 
@@ -130,7 +133,7 @@ Command::enqueue("clEnqueueWriteBuffer", "upload", detail, enqueue)
                 )
             };
             let detail = format_args!("{} bytes from byte {offset}", range.len());
-Command::enqueue("clEnqueueReadBuffer", "download", detail, enqueue)
+            Command::enqueue("clEnqueueReadBuffer", "download", detail, enqueue)
         })
     }
 
@@ -156,7 +159,7 @@ Command::enqueue("clEnqueueReadBuffer", "download", detail, enqueue)
             )
         };
         let detail = format_args!("with {byte:#04x}, in bytes {range:?}");
-Command::enqueue("clEnqueueFillBuffer", "fill a buffer", detail, enqueue)
+        Command::enqueue("clEnqueueFillBuffer", "fill a buffer", detail, enqueue)
     }
 
     /// Copies the first `len` bytes of one buffer to another, on the device.

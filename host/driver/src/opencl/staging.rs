@@ -140,7 +140,8 @@ impl Mapping {
                 &[],
             )
         };
-        let mapped = Command::enqueue("clEnqueueMapBuffer", "pin", format_args!("{len} bytes"), map)?;
+        let mapped =
+            Command::enqueue("clEnqueueMapBuffer", "pin", format_args!("{len} bytes"), map)?;
         queue.wait(&[mapped], patience)?;
         let start = NonNull::new(start.cast::<u8>()).ok_or(Error::InFlight)?;
         // SAFETY: `len` bytes are mapped for writing.

@@ -46,7 +46,11 @@ pub fn check(driver: &Registration) -> Result<(), Error> {
 }
 
 /// What is wrong with `XILINX_XRT`, for a version of XRT. One that tells none is taken to be new.
-fn root_problem(root: Option<OsString>, version: Option<(u32, u32)>, backend: &str) -> Option<String> {
+fn root_problem(
+    root: Option<OsString>,
+    version: Option<(u32, u32)>,
+    backend: &str,
+) -> Option<String> {
     let is_old = version.is_some_and(|version| version < SELF_LOCATING);
     let Some(root) = root else { return is_old.then(|| "is not set".to_owned()) };
     let multiarch = format!("lib/{}-linux-gnu", env::consts::ARCH);

@@ -1,5 +1,7 @@
 //! Runs a shell command to a deadline, and leaves none of its processes behind.
 
+mod offspring;
+
 use std::collections::VecDeque;
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::CommandExt;
@@ -7,6 +9,7 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
+use self::offspring::Offspring;
 use crate::{GaveUp, Patience};
 
 /// How much of the end of a command's output is kept.
@@ -26,10 +29,12 @@ pub fn run(line: &str, patience: &Patience) -> io::Result<Ended> {
     rustix::io::ioctl_fionbio(&output, true)?;
     let mut shell = Command::new("sh");
     shell.args(["-c", line]).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    let offspring = Offspring::of(&mut shell);
     let mut child = shell.process_group(0).spawn()?;
 
     let (group, mut printed) = (Pid::from_child(&child), VecDeque::new());
     let watched = watch(group, &mut output, &mut printed, patience);
+    offspring.kill(group);
     // This fails only if nothing is left to end.
     let _ = kill_process_group(group, Signal::KILL);
     let status = child.wait()?;
