@@ -129,6 +129,10 @@ fn describe(pipeline: &Pipeline, arg: &Arg) -> (Passed, String) {
         Binding::Events => return (Passed::Scalar(4), "the number of events".to_owned()),
         Binding::U32(value) => return (Passed::Scalar(4), format!("set to {value}")),
         Binding::U64(value) => return (Passed::Scalar(8), format!("set to {value}")),
+        Binding::Value { port, bytes } => return (Passed::Scalar(*bytes), format!("input {port}")),
+        Binding::Return(port) => {
+            (port.clone(), port_width(port), true, format!("output {port}, the return value"))
+        }
         Binding::Stream => return (Passed::Stream, "on chip; the host leaves it unset".to_owned()),
     };
     let bits = 8 * arg.stride.unwrap_or(bytes_per_word(width));

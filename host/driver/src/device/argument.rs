@@ -112,7 +112,14 @@ impl BufferArg {
             memory.initialise(work, if is_zeroed { 0 } else { MARKER })?;
         }
         match (&self.binding, &mut self.output) {
-            (_, Some(state)) => state.refill(work, memory)?,
+            (Binding::Output(output), Some(state)) => {
+                state.refill(work, memory)?;
+                if let Some(port) = &output.starts_as {
+                    let feed = round.feed(port)?;
+                    let bytes = feed.words().bytes();
+                    memory.upload(work, "upload", bytes, bytes.len())?;
+                }
+            }
             (Binding::Input(input), _) => {
                 let feed = round.feed(&input.port)?;
                 let (words, port) = (feed.words(), &input.port);

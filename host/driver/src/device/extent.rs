@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lockstep_diff::{FaultKind, Format, Framing, Port, WordSlice};
+use lockstep_diff::{Fault, FaultKind, Format, Framing, Port, WordSlice, Words};
 
 use super::MARKER;
 use crate::pipeline::Extent;
@@ -109,6 +109,28 @@ impl<'a, F: Fn(Span) -> WordSlice<'a>> Room<'a, F> {
     }
 }
 
+/// Appends the words that a kernel wrote in `room` to `words`. `count` is what it left in its
+/// [`Binding::Counts`](crate::pipeline::Binding::Counts). A fault is given at position 0.
+pub fn take_written(
+    port: &Port,
+    extent: &Extent,
+    room: WordSlice<'_>,
+    count: usize,
+    words: &mut Words,
+) -> Option<Fault> {
+    let known = |span| room.slice(span);
+    match (Room { port, span: 0..room.len(), count, likely: 0, known }).locate(extent) {
+        Location::Found(spans) => spans.into_iter().for_each(|span| words.append(known(span))),
+        // With the whole room at hand, only an empty one leaves a need.
+        Location::Need(_) => {}
+        Location::Lost { read, kind, index, message } => {
+            words.append(known(read));
+            return Some(Fault { kind, position: 0, port: port.name.clone(), index, message });
+        }
+    }
+    None
+}
+
 /// Where a kernel would write `words`, in a room that starts at `start`.
 pub fn place(extent: &Extent, start: usize, words: WordSlice<'_>) -> Vec<Span> {
     match (extent, words.get(0)) {
@@ -158,8 +180,6 @@ pub fn coalesce(spans: impl IntoIterator<Item = Span>, gap: usize) -> Vec<Span> 
 
 #[cfg(test)]
 mod tests {
-    use lockstep_diff::Words;
-
     use super::*;
 
     fn locate(extent: &Extent, count: usize, downloaded: &[u32]) -> Location {

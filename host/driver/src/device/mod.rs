@@ -19,6 +19,7 @@ use std::time::{Duration, Instant};
 
 use lockstep_diff::Batch;
 
+pub use self::extent::take_written;
 use self::queue::DeviceQueue;
 use self::round::Round;
 use crate::card::Placement;

@@ -47,6 +47,9 @@ impl StageRun {
     ) -> Result<Self, Error> {
         let (mut calls, mut buffers) = (Vec::new(), Vec::<BufferArg>::new());
         for launch in &plan.launches {
+            if launch.args.iter().any(|arg| matches!(arg.binding, Binding::Return(_))) {
+                return Err(not_for_devices(&format!("the return value of {}", launch.kernel)));
+            }
             let kernel = placement
                 .program
                 .kernel(placement.kernels.get(&launch.kernel).unwrap_or(&launch.kernel))?;
@@ -241,6 +244,10 @@ impl StageRun {
     }
 }
 
+fn not_for_devices(what: &str) -> Error {
+    Error::Pipeline(format!("a device cannot pass {what}; use a pointer"))
+}
+
 impl Call {
     fn enqueue(
         &mut self,
@@ -259,6 +266,15 @@ impl Call {
                 Binding::Events => self.kernel.set_scalar(index, narrow(round.positions.len())?)?,
                 Binding::U32(value) => self.kernel.set_scalar(index, *value)?,
                 Binding::U64(value) => self.kernel.set_scalar(index, *value)?,
+                Binding::Value { port, .. } => match *round.feed(port)?.words().bytes() {
+                    [a] => self.kernel.set_scalar(index, a)?,
+                    [a, b] => self.kernel.set_scalar(index, [a, b])?,
+                    [a, b, c, d] => self.kernel.set_scalar(index, [a, b, c, d])?,
+                    [a, b, c, d, e, f, g, h] => {
+                        self.kernel.set_scalar(index, [a, b, c, d, e, f, g, h])?
+                    }
+                    _ => return Err(not_for_devices(&format!("{port}, of over 64 bits, by value"))),
+                },
                 _ => {}
             }
         }

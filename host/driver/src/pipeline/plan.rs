@@ -108,6 +108,8 @@ pub struct Arg {
     /// For an input, an output or a constant, the bytes from one word to the next in the kernel's
     /// buffer, if that is more than [`bytes_per_word`]. Vitis gives an `ap_uint<96>` 16 bytes.
     pub stride: Option<usize>,
+    /// The bounds of an array of several dimensions, outermost first. Its words are row-major.
+    pub shape: Vec<usize>,
 }
 
 /// What an argument is given. Launches of a stage that name the same buffer share it, and the first
@@ -145,6 +147,15 @@ pub enum Binding {
     U64(u64),
     /// Nothing: the argument is an on-chip stream.
     Stream,
+    /// The one word of an input port, by value.
+    Value {
+        /// The port.
+        port: String,
+        /// The bytes that its word takes.
+        bytes: usize,
+    },
+    /// No argument: the return value is the one word of this output port. No OpenCL kernel has one.
+    Return(String),
 }
 
 /// The buffer of an input port.
@@ -158,6 +169,8 @@ pub struct Input {
     pub capacity: Option<usize>,
     /// Sends the words through the host, with zeros after them up to a multiple of this many.
     pub pad_to: Option<usize>,
+    /// The port's number of words, if every event has the same.
+    pub words: Option<usize>,
 }
 
 /// The buffer of an output port.
@@ -170,6 +183,8 @@ pub struct Output {
     pub room: Size,
     /// How much of that room holds words.
     pub extent: Extent,
+    /// An input port whose words the room holds at first, for a kernel that works in place.
+    pub starts_as: Option<String>,
 }
 
 /// How the host finds the words that a kernel wrote.
@@ -230,14 +245,14 @@ impl Size {
 impl Input {
     /// The words of `port`, with nothing after them.
     pub fn new(port: &str) -> Self {
-        Self { port: port.to_owned(), capacity: None, pad_to: None }
+        Self { port: port.to_owned(), capacity: None, pad_to: None, words: None }
     }
 }
 
 impl Arg {
     /// An argument of this name.
     pub fn new(name: &str, binding: Binding) -> Self {
-        Self { name: name.to_owned(), binding, stride: None }
+        Self { name: name.to_owned(), binding, stride: None, shape: Vec::new() }
     }
 
     /// An input port, under its own name.
@@ -247,7 +262,8 @@ impl Arg {
 
     /// An output port, under its own name.
     pub fn output(port: &str, room: Size, extent: Extent) -> Self {
-        Self::new(port, Binding::Output(Output { port: port.to_owned(), room, extent }))
+        let output = Output { port: port.to_owned(), room, extent, starts_as: None };
+        Self::new(port, Binding::Output(output))
     }
 
     /// A constant, under its own name.
@@ -277,6 +293,7 @@ impl Binding {
         match self {
             Self::Length32(_) | Self::Events | Self::U32(_) => Some(4),
             Self::Length64(_) | Self::U64(_) => Some(8),
+            Self::Value { bytes, .. } => Some(*bytes),
             _ => None,
         }
     }
