@@ -273,7 +273,9 @@ impl Call {
                     [a, b, c, d, e, f, g, h] => {
                         self.kernel.set_scalar(index, [a, b, c, d, e, f, g, h])?
                     }
-                    _ => return Err(not_for_devices(&format!("{port}, of over 64 bits, by value"))),
+                    _ => {
+                        return Err(not_for_devices(&format!("{port}, of over 64 bits, by value")));
+                    }
                 },
                 _ => {}
             }

@@ -1,0 +1,8 @@
+//! The process in which a design runs, so that its crash or hang cannot end the run.
+
+mod isolated;
+mod process;
+mod wire;
+
+pub use isolated::isolated;
+pub(crate) use process::kill_group;

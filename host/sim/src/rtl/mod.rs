@@ -1,0 +1,1 @@
+//! RTL as a target, under Verilator.
