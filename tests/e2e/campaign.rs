@@ -1,5 +1,7 @@
 //! Shards, their merge, and what `campaign` would submit. The tools' tests run it on Slurm.
 
+mod submission;
+
 use serde_json::{Value, json};
 
 use crate::support::{Folder, Outcome};

@@ -6,13 +6,13 @@ use crate::support::{Folder, Outcome, repository};
 
 const RUN: &str = "run pixel --set words=200 --events 12 --batch 2 --seed 3 --jobs 1 --inject flip";
 
-/// The shards are held, so that the cancellation cannot come too late.
+/// The shards take two arrays. They are held, so that the cancellation cannot come too late.
 const SESSION: &str = r#"
     campaign() { lockstep campaign --shards 3 --dir 'a campaign' "$@" -- $RUN; }
-    array=$(campaign --shard-sbatch=--hold | sed -n '1s/^Submitted job \([0-9]*\):.*/\1/p')
+    set -- $(campaign --shard-sbatch=--hold | sed -n 's/^Submitted job \([0-9]*\):.*/\1/p')
     campaign 2> queued.txt
-    scancel "${array}_1"
-    scontrol release "${array}_0,${array}_2"
+    scancel "$1_1"
+    scontrol release "$1_0,$2_0"
     while [ -n "$(squeue --noheader)" ]; do sleep 0.2; done
     cp 'a campaign/report.json' cancelled.json
     campaign --wait
@@ -22,7 +22,10 @@ const SESSION: &str = r#"
 fn a_resumed_campaign_gives_the_verdict_of_one_process() {
     let folder = Folder::default();
     let mut session = folder.program(repository("scripts/with-slurm"));
-    session.args(["timeout", "300", "bash", "-c", SESSION]).env("RUN", RUN);
+    session
+        .args(["timeout", "300", "bash", "-c", SESSION])
+        .env("RUN", RUN)
+        .env("MAX_ARRAY_SIZE", "2");
     Outcome::of(&mut session).exits(1).says(": shards 1 of 3\n").says("MISMATCH");
 
     assert!(folder.read("queued.txt").contains("still has jobs in the queue"));

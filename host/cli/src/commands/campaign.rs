@@ -1,44 +1,40 @@
-//! `lockstep campaign`: the shards of a run as a Slurm job array, and their merge after it.
+//! `lockstep campaign`: the shards of a run as Slurm job arrays, and their merge after them.
 
-use std::fs;
+mod folder;
+mod named_files;
+mod slurm;
+
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use sha2::{Digest, Sha256};
 
+use self::folder::{Folder, MERGE_SCRIPT, MERGED, PREVIOUS, Record, SHARD_SCRIPT};
+use self::slurm::{Jobs, ranges};
 use super::{Status, merge};
-use crate::report::{ReportArgs, Stored, shell_line, write_whole};
+use crate::report::{ReportArgs, printable, shell_line};
 
-/// The script of one shard. It is also the record of which campaign a folder holds.
-const SHARD_SCRIPT: &str = "shard.sh";
-const MERGE_SCRIPT: &str = "merge.sh";
-const MERGED: [&str; 3] = ["report.json", "report.xml", "report.html"];
-
-/// Asking about the queue more often than this would be a burden on a shared controller.
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
-
-/// Submit the shards of a run or fuzz to Slurm, with a merge after them
+/// Divide a run or fuzz among Slurm jobs, and merge their reports into one verdict
 ///
-/// Submitting the same campaign again runs only the shards that have no complete report.
+/// Each job checks one shard: its share of the events. Submit the same command again to resume a
+/// campaign that was cut short. It runs anew if it had finished, or if a file that it names has changed.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
   lockstep campaign --shards 64 --dir nightly --sbatch=--time=2:00:00 -- run pixel --events 100000000")]
 pub struct Args {
-    /// The number of shards
+    /// How many jobs to divide the events among
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     shards: u32,
-    /// The folder for scripts, logs and reports, which every node must see
+    /// The folder for scripts, logs and reports; every node must see it at this path
     #[arg(long, value_name = "DIR")]
     dir: PathBuf,
-    /// An option of sbatch for the shards and the merge, such as --sbatch=--account=cms; repeatable
+    /// An sbatch option for every job, such as --sbatch=--account=cms; repeatable
     #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
     sbatch: Vec<String>,
-    /// The same for the shards alone, such as --shard-sbatch=--gres=gpu:1
+    /// An sbatch option for the shards but not the merge, such as --shard-sbatch=--gres=gpu:1; repeatable
     #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
     shard_sbatch: Vec<String>,
     /// Run at most this many shards at a time
@@ -50,83 +46,125 @@ pub struct Args {
     /// Write the scripts and print the sbatch commands, but submit nothing
     #[arg(long, conflicts_with = "wait")]
     dry_run: bool,
-    /// A run or fuzz command, without `lockstep`
+    /// The run or fuzz command to divide, after `--` and without the word `lockstep`
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     command: Vec<String>,
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let folder = std::path::absolute(&args.dir)?;
-    let script = args.shard_script(&folder)?;
-    claim(&folder, &script)?;
-    let name = format!(
-        "lockstep-{}",
-        hex::encode(&Sha256::digest(folder.as_os_str().as_encoded_bytes())[..4])
-    );
+    let path = std::path::absolute(&args.dir)?;
+    let (script, out) = args.shard_script(&path)?;
+    let folder = Folder::claim(&path, &script)?;
+    let digest = Sha256::digest(path.as_os_str().as_encoded_bytes());
+    let mut jobs = Jobs {
+        name: format!("lockstep-{}", hex::encode(&digest[..4])),
+        cluster: folder.record.as_ref().and_then(|record| record.cluster.clone()),
+    };
     ensure!(
-        args.dry_run || !is_queued(&name)?,
-        "this campaign still has jobs in the queue; wait, or end them with scancel --name={name}"
+        args.dry_run || !jobs.are_queued()?,
+        "this campaign still has jobs in the queue; wait, or end them with {}",
+        shell_line(jobs.scancel())
     );
-    write_whole(&folder.join(SHARD_SCRIPT), script.as_bytes())?;
-    let reports = MERGED.map(|name| format!("--report={name}")).join(" ");
-    write_whole(
-        &folder.join(MERGE_SCRIPT),
-        format!("#!/bin/sh\nexec \"$1\" merge . {reports}\n").as_bytes(),
-    )?;
+    jobs.cluster = None;
 
-    let is_done = |index: &u32| {
-        Stored::read(&folder.join(format!("shard-{index}.json")))
-            .is_ok_and(|one| one.shortfall().is_none())
-    };
-    let due: Vec<_> = (0..args.shards).filter(|index| !is_done(index)).collect();
-    let binary = text(&std::env::current_exe()?)?.to_owned();
-    let sbatch = |options: Vec<String>, script: &str| -> Result<Vec<String>> {
-        let ours = [
-            "--parsable".to_owned(),
-            format!("--job-name={name}"),
-            format!("--chdir={}", text(&folder)?),
-        ];
-        let script = [text(&folder.join(script))?.to_owned(), binary.clone()];
-        Ok([&["sbatch".to_owned()], &args.sbatch[..], &options, &ours, &script].concat())
-    };
-    let mut merge_options = vec!["--output=merge.log".to_owned()];
-    if !due.is_empty() {
-        let limit = args.at_once.map(|limit| format!("%{limit}")).unwrap_or_default();
-        let array =
-            [format!("--array={}{limit}", ranges(&due)), "--output=shard-%a.log".to_owned()];
-        let job = args.submit(
-            &sbatch([&args.shard_sbatch[..], &array].concat(), SHARD_SCRIPT)?,
-            &format!("shards {} of {}", ranges(&due), args.shards),
-        )?;
-        merge_options.push(format!("--dependency=afterany:{job}"));
-        if !args.dry_run {
-            // Left in place, an earlier verdict would pass for this one's.
-            MERGED
-                .iter()
-                .map(|name| folder.join(name))
-                .filter(|path| path.exists())
-                .try_for_each(fs::remove_file)?;
-        }
+    folder.write_scripts(&script)?;
+    let files =
+        named_files::fingerprints(&args.command, &[&path, Path::new(out.unwrap_or_default())]);
+    let work = folder.work(args.shards, &files);
+    if let Some(reason) = &work.reason {
+        say(&format!(
+            "# Every shard runs anew, as {reason}. The earlier reports move to {PREVIOUS}/."
+        ));
     }
-    args.submit(
-        &sbatch(merge_options, MERGE_SCRIPT)?,
-        &format!("the merge, into {}", args.dir.join(MERGED[0]).display()),
-    )?;
+    let mut record = Record { cluster: None, files };
+    if args.dry_run {
+        if !work.stale.is_empty() {
+            let (folder, stale) = (shell_line([text(&path)?]), shell_line(&work.stale));
+            say(&format!("(cd {folder} && mkdir -p {PREVIOUS} && mv {stale} {PREVIOUS})"));
+        }
+        // A record must never vouch for reports that other files gave.
+        if work.reason.is_none() {
+            record.cluster = folder.record.as_ref().and_then(|record| record.cluster.clone());
+            folder.write_record(&record)?;
+        }
+        return args.submit_all(&mut jobs, &path, &work.due, &mut 0).map(|()| Status::Success);
+    }
+
+    folder.set_aside(&work.stale)?;
+    folder.write_record(&record)?;
+    let mut accepted = 0;
+    let submitted = args.submit_all(&mut jobs, &path, &work.due, &mut accepted);
+    record.cluster.clone_from(&jobs.cluster);
+    folder.write_record(&record)?;
+    if submitted.is_err() && accepted > 0 {
+        // Left in the queue, they would keep the campaign from being submitted again.
+        jobs.cancel()?;
+        say("Cancelled those jobs, as the rest of the campaign was refused.");
+    }
+    submitted?;
     if !args.wait {
         return Ok(Status::Success);
     }
-    let mut pause = Duration::from_secs(1);
-    while is_queued(&name)? {
-        std::thread::sleep(pause);
-        pause = LONGEST_PAUSE.min(pause + pause / 4);
-    }
+    jobs.wait().with_context(|| format!("the jobs go on, and will write {}", args.merged()))?;
     merge::run(merge::Args { reports: vec![args.dir], report: ReportArgs::default() })
 }
 
 impl Args {
-    /// A script that runs the shard which Slurm names, with the binary that its argument names.
-    fn shard_script(&self, folder: &Path) -> Result<String> {
-        let (mut words, mut out) = (Vec::new(), None);
+    /// Submits the shards that are `due`, and then the merge. `accepted` counts the submissions.
+    fn submit_all(
+        &self,
+        jobs: &mut Jobs,
+        folder: &Path,
+        due: &[u32],
+        accepted: &mut u32,
+    ) -> Result<()> {
+        let binary = text(&std::env::current_exe()?)?.to_owned();
+        let mut submit = |options: &[String], script: &str, first: Option<u32>, what: String| {
+            let options =
+                [&self.sbatch[..], options, &[format!("--chdir={}", text(folder)?)]].concat();
+            let mut script = vec![text(&folder.join(script))?.to_owned(), binary.clone()];
+            script.extend(first.map(|first| first.to_string()));
+            let sbatch = jobs.sbatch(&options, &script);
+            if self.dry_run {
+                say(&shell_line(sbatch));
+                return anyhow::Ok("ARRAY_JOB".to_owned());
+            }
+            let job = jobs.submit(&sbatch)?;
+            *accepted += 1;
+            say(&format!("Submitted job {job}: {what}"));
+            Ok(job)
+        };
+        let after = |arrays: &[String]| format!("--dependency=afterany:{}", arrays.join(":"));
+
+        // Slurm limits an array's indices, so each array counts from a first shard of its own.
+        let (limit, mut arrays) = (slurm::array_limit(), Vec::new());
+        for shards in due.chunk_by(|one, next| one / limit == next / limit) {
+            let first = Some(shards[0] / limit * limit).filter(|&first| first > 0);
+            let tasks = ranges(&Vec::from_iter(shards.iter().map(|shard| shard % limit)));
+            let at_once = self.at_once.map(|most| format!("%{most}")).unwrap_or_default();
+            let prefix = first.map(|first| format!("{first}+")).unwrap_or_default();
+            let mut options = self.shard_sbatch.clone();
+            options.extend([
+                format!("--array={tasks}{at_once}"),
+                format!("--output=shard-{prefix}%a.log"),
+            ]);
+            // The limit holds for each array by itself, so they must take turns.
+            options.extend(arrays.rchunks(1).next().filter(|_| self.at_once.is_some()).map(after));
+            let what = format!("shards {} of {}", ranges(shards), self.shards);
+            arrays.push(submit(&options, SHARD_SCRIPT, first, what)?);
+        }
+        let options = ["--output=merge.log".to_owned(), after(&arrays)];
+        submit(&options, MERGE_SCRIPT, None, format!("the merge, into {}", self.merged())).map(drop)
+    }
+
+    fn merged(&self) -> String {
+        self.dir.join(MERGED[0]).display().to_string()
+    }
+
+    /// A script that runs one shard, and the folder that the user gave as `--out`. The script's
+    /// arguments are the binary, and the number of the array's first shard.
+    fn shard_script(&self, folder: &Path) -> Result<(String, Option<&str>)> {
+        let (mut words, mut out) = (Vec::new(), None::<&str>);
         let mut given = self.command.iter();
         while let Some(word) = given.next() {
             match word.split_once('=').map_or((&**word, None), |(flag, value)| (flag, Some(value)))
@@ -142,11 +180,11 @@ impl Args {
                 _ => words.push(word.as_str()),
             }
         }
-        match words.first() {
-            Some(&"fuzz") => out = out.or(Some(text(folder)?)),
-            Some(&"run") => {}
+        let (given_out, out) = match words.first() {
+            Some(&"fuzz") => (out, out.or(Some(text(folder)?))),
+            Some(&"run") => (out, out),
             _ => bail!("a campaign's command begins with run or fuzz"),
-        }
+        };
         let tried = ["lockstep"].into_iter().chain(words.clone()).chain(out.map(|_| "--out=."));
         if let Err(error) = super::Command::try_parse_from(tried) {
             bail!(
@@ -159,67 +197,19 @@ impl Args {
         let [here, folder] =
             [text(&std::env::current_dir()?)?, text(folder)?].map(|path| shell_line([path]));
         let (command, count) = (shell_line(words), self.shards);
-        Ok(format!(
-            "#!/bin/sh\nshard=$SLURM_ARRAY_TASK_ID\ncd {here} || exit 2\n\
+        let script = format!(
+            "#!/bin/sh\nshard=$((${{2:-0}} + SLURM_ARRAY_TASK_ID))\ncd {here} || exit 2\n\
              exec \"$1\" {command} --shard=$shard/{count} --report={folder}/shard-$shard.json{out}\n"
-        ))
-    }
-
-    /// Submits a job, and gives its number.
-    fn submit(&self, sbatch: &[String], what: &str) -> Result<String> {
-        if self.dry_run {
-            writeln!(io::stdout(), "{}", shell_line(sbatch))?;
-            return Ok("ARRAY_JOB".to_owned());
-        }
-        let answer = slurm(sbatch)?;
-        let job = answer.split(';').next().unwrap_or_default();
-        // A closed pipe must not keep the merge from being submitted.
-        _ = writeln!(io::stdout(), "Submitted job {job}: {what}");
-        Ok(job.to_owned())
+        );
+        Ok((script, given_out))
     }
 }
 
-/// Requires a folder that is new, empty, or this campaign's already.
-fn claim(folder: &Path, script: &str) -> Result<()> {
-    match fs::read_to_string(folder.join(SHARD_SCRIPT)) {
-        Ok(earlier) => ensure!(
-            earlier == script,
-            "{} holds another campaign, whose command is in its {SHARD_SCRIPT}; choose another --dir",
-            folder.display()
-        ),
-        Err(_) => ensure!(
-            fs::read_dir(folder).map_or(true, |mut entries| entries.next().is_none()),
-            "{} holds other files; choose a new or empty --dir",
-            folder.display()
-        ),
-    }
-    Ok(())
-}
-
-/// Whether any job of this name is waiting or running.
-fn is_queued(name: &str) -> Result<bool> {
-    let squeue = ["squeue", "--me", "--noheader", "--format=%i", &format!("--name={name}")];
-    Ok(!slurm(&squeue.map(String::from))?.is_empty())
-}
-
-/// Runs one of Slurm's commands, and gives what it printed.
-fn slurm(command: &[String]) -> Result<String> {
-    let program = &command[0];
-    let output = Command::new(program).args(&command[1..]).stderr(Stdio::inherit()).output();
-    let output = output.with_context(|| format!("cannot run {program}; a campaign needs Slurm"))?;
-    ensure!(output.status.success(), "{program} failed: {}", output.status);
-    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+/// Prints a line. A closed pipe must not keep the rest of the campaign from being submitted.
+fn say(line: &str) {
+    _ = writeln!(io::stdout(), "{}", printable(line));
 }
 
 fn text(path: &Path) -> Result<&str> {
     path.to_str().with_context(|| format!("{} is not UTF-8", path.display()))
-}
-
-/// Ascending indices as Slurm writes them: `0-3,7`.
-fn ranges(indices: &[u32]) -> String {
-    let ranges = indices.chunk_by(|one, next| one + 1 == *next).map(|run| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
-    });
-    ranges.collect::<Vec<_>>().join(",")
 }

@@ -1,0 +1,127 @@
+//! A campaign's folder: which campaign it holds, and which of its results still stand.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::named_files::{Fingerprints, first_change};
+use crate::report::{Stored, write_whole};
+
+/// The script of one shard. It is also the record of which campaign a folder holds.
+pub const SHARD_SCRIPT: &str = "shard.sh";
+pub const MERGE_SCRIPT: &str = "merge.sh";
+pub const MERGED: [&str; 3] = ["report.json", "report.xml", "report.html"];
+/// Where the reports go that a new submission replaces.
+pub const PREVIOUS: &str = "previous";
+const RECORD: &str = "submitted.json";
+
+/// What is known of the last submission.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Record {
+    pub cluster: Option<String>,
+    pub files: Fingerprints,
+}
+
+pub struct Folder {
+    pub path: PathBuf,
+    pub record: Option<Record>,
+    /// The shards whose reports have a verdict, and those whose reports have none.
+    finished: Vec<u32>,
+    unfinished: Vec<u32>,
+}
+
+/// What a submission has to do.
+pub struct Work {
+    pub due: Vec<u32>,
+    /// The reports that would otherwise pass for this submission's.
+    pub stale: Vec<String>,
+    /// Why finished shards run again, if they do.
+    pub reason: Option<String>,
+}
+
+impl Folder {
+    /// Requires a folder that is new, empty, without results, or the one of `script`'s campaign.
+    pub fn claim(path: &Path, script: &str) -> Result<Self> {
+        let names =
+            fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let names = Vec::from_iter(names);
+        let index = |name: &std::ffi::OsString| {
+            name.to_str()?.strip_prefix("shard-")?.strip_suffix(".json")?.parse().ok()
+        };
+        let has_verdict = |index: &u32| {
+            Stored::read(&path.join(report(*index))).is_ok_and(|one| one.shortfall().is_none())
+        };
+        let (mut finished, unfinished): (Vec<_>, _) =
+            names.iter().filter_map(index).partition(has_verdict);
+        finished.sort_unstable();
+        match fs::read_to_string(path.join(SHARD_SCRIPT)) {
+            // The first two lines only work out the shard's number.
+            Ok(earlier) => ensure!(
+                finished.is_empty() || earlier.lines().skip(2).eq(script.lines().skip(2)),
+                "{} holds another campaign, whose command is in its {SHARD_SCRIPT}; choose another --dir",
+                path.display()
+            ),
+            Err(_) => ensure!(
+                names.is_empty(),
+                "{} holds other files; choose a new or empty --dir",
+                path.display()
+            ),
+        }
+        let record =
+            fs::read(path.join(RECORD)).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        Ok(Self { path: path.to_owned(), record, finished, unfinished })
+    }
+
+    /// Resumes an unfinished campaign whose files are unchanged, and runs any other anew.
+    pub fn work(&self, shards: u32, files: &Fingerprints) -> Work {
+        let is_finished = |index: &u32| self.finished.binary_search(index).is_ok();
+        let reason = match &self.record {
+            _ if self.finished.is_empty() => None,
+            _ if (0..shards).all(|index| is_finished(&index)) => {
+                Some("the campaign had finished".to_owned())
+            }
+            Some(record) => {
+                first_change(&record.files, files).map(|path| format!("{path} has changed"))
+            }
+            None => Some("its files were not recorded, and may have changed".to_owned()),
+        };
+        let redone = self.finished.iter().filter(|_| reason.is_some());
+        let merged = MERGED.into_iter().filter(|name| self.path.join(name).exists());
+        let shard_reports = redone.chain(&self.unfinished).map(|&index| report(index));
+        Work {
+            due: (0..shards).filter(|index| reason.is_some() || !is_finished(index)).collect(),
+            stale: merged.map(str::to_owned).chain(shard_reports).collect(),
+            reason,
+        }
+    }
+
+    pub fn write_scripts(&self, shard_script: &str) -> Result<()> {
+        let reports = MERGED.map(|name| format!("--report={name}")).join(" ");
+        let merge_script = format!("#!/bin/sh\nexec \"$1\" merge . {reports}\n");
+        write_whole(&self.path.join(SHARD_SCRIPT), shard_script.as_bytes())?;
+        write_whole(&self.path.join(MERGE_SCRIPT), merge_script.as_bytes())?;
+        Ok(())
+    }
+
+    pub fn write_record(&self, record: &Record) -> Result<()> {
+        write_whole(&self.path.join(RECORD), &serde_json::to_vec_pretty(record)?)?;
+        Ok(())
+    }
+
+    /// Moves reports to [`PREVIOUS`].
+    pub fn set_aside(&self, names: &[String]) -> Result<()> {
+        let previous = self.path.join(PREVIOUS);
+        for name in names {
+            fs::create_dir_all(&previous)
+                .and_then(|()| fs::rename(self.path.join(name), previous.join(name)))
+                .with_context(|| format!("cannot move {name} to {}", previous.display()))?;
+        }
+        Ok(())
+    }
+}
+
+fn report(shard: u32) -> String {
+    format!("shard-{shard}.json")
+}
