@@ -7,23 +7,29 @@ compile_error!("words are little-endian, and are viewed in place as integers");
 pub mod files;
 #[doc(hidden)]
 pub mod intern;
+pub mod relax;
 pub mod set;
 
 mod batch;
 mod compare;
 mod finding;
 mod grammar;
+mod levels;
+mod marker;
 mod masks;
 mod port;
 mod tally;
+mod tolerance;
 mod words;
 
 pub use batch::{Batch, Event, EventReader, Fault, FaultKind, Stream};
 pub use compare::{Comparison, FileComparison, Matching, Multiplexing};
 pub use finding::{FieldDifference, Finding, Kind, Location};
 pub use grammar::{Framing, Grammar, Part};
-pub use port::{Allowance, Format, Order, Origin, Port, Producer, Relaxation, Relaxed, Within};
+pub use levels::Levels;
+pub use port::{ExtraOrigin, Format, Order, Origin, Port, Producer, Relaxation, Relaxed};
 pub use tally::{BitTally, FailingEvent, FieldTally, PortTally, Spread, StageTally, Tally};
+pub use tolerance::{Allowance, Within};
 pub use words::{SharedBytes, WordSlice, Words, bytes_per_word};
 
 /// An error of any type, whose message names the file, the place and the cause.

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use lockstep_core::{Field, Layout};
 
-use crate::{Event, Grammar, Words};
+use crate::relax::Judgement;
+use crate::{Allowance, Event, Grammar, WordSlice, Words};
 
 /// What a port's words mean.
 #[derive(Clone)]
@@ -43,6 +44,10 @@ pub struct Producer {
 /// Says where the word at an index came from, given the event's inputs and expected outputs.
 pub type Origin = Arc<dyn Fn(Event<'_>, usize) -> Option<String> + Send + Sync>;
 
+/// Says where a word that should not be there came from, given the event's inputs and expected
+/// outputs, the target's words, and the word's index among those.
+pub type ExtraOrigin = Arc<dyn Fn(Event<'_>, WordSlice<'_>, usize) -> Option<String> + Send + Sync>;
+
 /// A port's two sides once the differences that a [`Relaxation`] allows are taken out.
 #[derive(Clone, Debug)]
 pub struct Relaxed {
@@ -59,29 +64,15 @@ pub trait Relaxation: Send + Sync {
     /// What it allows, for the summary.
     fn describe(&self) -> String;
 
+    /// Says which parts of one event of `port` stand for each other, and what they may differ by.
+    /// An event that this leaves alone goes to [`Self::relax`].
+    fn judge(&self, _port: &str, _expected: Event<'_>, _actual: Event<'_>, _: &mut Judgement<'_>) {}
+
     /// Takes the allowed differences out of one event of `port`; `None` if it allows none there.
-    fn relax(&self, port: &str, expected: Event<'_>, actual: Event<'_>) -> Option<Relaxed>;
-}
-
-/// How far a field may be from its expected value.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Within {
-    /// The field is masked: it may hold anything, even unknown bits.
-    Anything,
-    /// This many steps of the raw integer; for a float, units in the last place.
-    Raw(u64),
-    /// This much of the real value.
-    Real(f64),
-}
-
-/// A difference that the user allows in one field of every word.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Allowance {
-    /// The field.
-    pub field: Field<'static>,
-    /// How far it may be off.
-    pub within: Within,
+    /// Findings then show the rewritten words, so prefer [`Self::judge`].
+    fn relax(&self, _port: &str, _expected: Event<'_>, _actual: Event<'_>) -> Option<Relaxed> {
+        None
+    }
 }
 
 /// A named stream of words.
@@ -100,6 +91,10 @@ pub struct Port {
     pub producer: Option<Producer>,
     /// The line under a finding that says where the word came from.
     pub origin: Option<Origin>,
+    /// The same for an extra word.
+    pub extra_origin: Option<ExtraOrigin>,
+    /// The words in an event, if that is fixed. A file that marks no events is cut by it.
+    pub words_per_event: Option<usize>,
     /// Differences that the user asked to allow.
     pub relaxation: Option<Arc<dyn Relaxation>>,
     /// Masks and tolerances of single fields.
@@ -107,7 +102,7 @@ pub struct Port {
     /// Whether bits in no field of a [`Format::Layout`] may differ. The summary counts those that do.
     pub padding_ignored: bool,
     /// Whether an event says that it exceeded a capacity, which the summary then counts.
-    pub overflowed: Option<fn(crate::WordSlice<'_>) -> bool>,
+    pub overflowed: Option<fn(WordSlice<'_>) -> bool>,
 }
 
 impl Port {
@@ -120,10 +115,20 @@ impl Port {
             on_request: false,
             producer: None,
             origin: None,
+            extra_origin: None,
+            words_per_event: None,
             relaxation: None,
             allowances: Vec::new(),
             padding_ignored: true,
             overflowed: None,
+        }
+    }
+
+    /// The fields of every word, if all have one layout.
+    pub(crate) fn fields(&self) -> &'static [Field<'static>] {
+        match &self.format {
+            Format::Layout(layout) => layout.fields,
+            _ => &[],
         }
     }
 

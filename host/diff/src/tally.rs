@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Number;
 
-use crate::{Finding, Kind};
+use crate::relax::Passed;
+use crate::{Finding, Kind, Levels};
 
 /// What a comparison found.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +23,9 @@ pub struct Tally {
     /// The words that are wrong, missing, extra or unknown.
     #[serde(default)]
     pub words_differing: u64,
+    /// Those of them that are extra, and so not among the words compared.
+    #[serde(default)]
+    pub words_extra: u64,
     /// The findings, kept or not.
     pub findings_total: u64,
     /// The earliest [`Self::MAX_FINDINGS`] findings, by event, port and index.
@@ -84,10 +89,17 @@ pub struct PortTally {
     pub fields: BTreeMap<String, FieldTally>,
     /// The wrong values in each bit.
     pub bits: BTreeMap<u32, BitTally>,
-    /// Actual less expected, over all wrong values of at most 64 bits.
+    /// The levels that each bit of the actual words has taken.
+    pub levels: Levels,
+    /// Actual less expected, modulo the word's size, over the wrong values where that fits 64 bits.
     pub offset: Option<Spread>,
-    /// The range of those wrong values themselves, as two's complement of 64 bits.
+    /// Those of these offsets that hold only modulo the word's size.
+    pub offsets_wrapped: u64,
+    /// The range of the wrong values of at most 64 bits, as two's complement of 64 bits.
     pub actual: Option<Spread>,
+    /// The least and the greatest wrong value of more than 64 bits, in hex.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub actual_wide: Option<[String; 2]>,
     /// The wrong values that are the expected word with its bytes reversed.
     pub bytes_swapped: u64,
     /// The wrong values that are the expected word with its halves exchanged.
@@ -96,10 +108,18 @@ pub struct PortTally {
     pub bits_reversed: u64,
     /// How many words late the actual ones are, over the events that are shifted as a whole.
     pub shift: Option<Spread>,
+    /// How many events late the actual ones are, over those that equal a neighbour's expected words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event_shift: Option<Spread>,
+    /// The events that differ only in the order of their words.
+    pub events_reordered: u64,
     /// The differences that this port's rule would allow.
     pub relaxed: Vec<String>,
     /// The differences that it did allow, by name.
     pub tolerated: BTreeMap<String, u64>,
+    /// The largest error that each tolerance among those let pass, in the tolerance's own unit.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub largest_tolerated: BTreeMap<String, Number>,
     /// The port's earliest finding, which [`Tally::findings`] may have had no room for.
     pub first_finding: Option<Finding>,
 }
@@ -113,6 +133,12 @@ pub struct FieldTally {
     pub offset: Spread,
     /// Whether the field is a float, whose offsets are in units in the last place.
     pub float: bool,
+    /// The field's bits.
+    #[serde(default)]
+    pub width: u32,
+    /// The offsets that hold only modulo the field's size, as from 255 to 0 is +1.
+    #[serde(default)]
+    pub wrapped: u64,
 }
 
 /// The wrong values in one bit.
@@ -165,6 +191,14 @@ impl Spread {
     }
 }
 
+impl FieldTally {
+    #[inline]
+    pub(crate) fn join(&mut self, other: Self) {
+        self.offset = self.offset.join(other.offset);
+        self.wrapped += other.wrapped;
+    }
+}
+
 impl Tally {
     /// The most findings that are kept.
     pub const MAX_FINDINGS: usize = 1000;
@@ -182,6 +216,7 @@ impl Tally {
         self.events_matching += other.events_matching;
         self.words_compared += other.words_compared;
         self.words_differing += other.words_differing;
+        self.words_extra += other.words_extra;
         self.findings_total += other.findings_total;
         for port in other.ports {
             match self.ports.iter_mut().find(|known| known.name == port.name) {
@@ -222,7 +257,7 @@ impl PortTally {
 
     pub(crate) fn add_field(&mut self, name: &str, field: FieldTally) {
         match self.fields.get_mut(name) {
-            Some(known) => known.offset = known.offset.join(field.offset),
+            Some(known) => known.join(field),
             None => drop(self.fields.insert(name.to_owned(), field)),
         }
     }
@@ -240,6 +275,26 @@ impl PortTally {
         }
     }
 
+    pub(crate) fn add_passed(&mut self, what: &str, passed: Passed) {
+        self.tolerate(what, passed.count);
+        if let Some(error) = passed.largest.and_then(Number::from_f64) {
+            self.add_error(what, error);
+        }
+    }
+
+    fn add_error(&mut self, what: &str, error: Number) {
+        if self.largest_tolerated.get(what).is_none_or(|known| known.as_f64() < error.as_f64()) {
+            self.largest_tolerated.insert(what.to_owned(), error);
+        }
+    }
+
+    pub(crate) fn add_wide(&mut self, [least, greatest]: [String; 2]) {
+        self.actual_wide = Some(match self.actual_wide.take() {
+            Some([low, high]) => [low.min(least), high.max(greatest)],
+            None => [least, greatest],
+        });
+    }
+
     fn merge(&mut self, other: Self) {
         self.words_compared += other.words_compared;
         self.nonzero |= other.nonzero;
@@ -251,6 +306,12 @@ impl PortTally {
         Spread::widen(&mut self.offset, other.offset);
         Spread::widen(&mut self.actual, other.actual);
         Spread::widen(&mut self.shift, other.shift);
+        Spread::widen(&mut self.event_shift, other.event_shift);
+        self.offsets_wrapped += other.offsets_wrapped;
+        self.events_reordered += other.events_reordered;
+        self.levels.merge(&other.levels);
+        other.actual_wide.into_iter().for_each(|range| self.add_wide(range));
+        other.largest_tolerated.into_iter().for_each(|(what, error)| self.add_error(&what, error));
         for (kind, count) in other.kinds {
             *self.kinds.entry(kind).or_default() += count;
         }

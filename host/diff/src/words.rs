@@ -18,6 +18,16 @@ pub const fn bytes_per_word(width: u32) -> usize {
     }
 }
 
+/// The lowest 64 bits of a word.
+#[inline]
+pub(crate) fn low_bits(word: &[u8]) -> u64 {
+    match *word {
+        [a, b, c, d, e, f, g, h, ..] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+        _ => word.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
+    }
+}
+
 /// Memory that [`Words`] can show without a copy, such as a device's download. It must be aligned for
 /// any word, and must not change while it is shared.
 pub trait SharedBytes: AsRef<[u8]> + fmt::Debug + Send + Sync {}

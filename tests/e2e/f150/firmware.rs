@@ -87,6 +87,8 @@ fn any_order_passes_only_when_asked_for_and_hides_no_wrong_bit() {
             (&1.into(), &"value".into()),
             "{port}"
         );
+        let shown = report["findings"][0]["actual"].as_str().unwrap();
+        assert_eq!(u64::from_str_radix(shown, 16).unwrap(), wrong[index], "{port}");
     }
 }
 

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::rule::Sides;
+use super::sides::Sides;
 use crate::WordSlice;
 
 /// Gaps up to this long are looked for at every isolated difference.

@@ -1,104 +1,126 @@
-//! Takes a wrong word apart into the fields that differ.
+//! Turns differences into findings, with the records and fields that they concern.
 
-use lockstep_core::{Encoding, Field};
-use serde_json::Number;
+use lockstep_core::Field;
 
-use super::rule::{Sides, ordinal};
-use crate::{FieldDifference, WordSlice};
+use super::difference::Difference;
+use super::fields;
+use super::sides::Sides;
+use crate::files::hex;
+use crate::{Finding, Format, Kind, Part, Port};
 
-/// Differing bits outside any field are named run by run, while there are no more runs than this.
-const MAX_RUNS: usize = 8;
-
-/// One side's word.
-#[derive(Clone, Copy)]
-struct Word<'a> {
-    bytes: &'a [u8],
-    unknown: &'a [u8],
+/// The words of one port in one event, and what a grammar says of those that differ.
+pub(super) struct Describer<'a> {
+    port: &'a Port,
+    /// The words as they were read.
+    read: Sides<'a>,
+    /// The words as they are compared.
+    compared: Sides<'a>,
+    /// The parts of the expected words that differ, and of the extra ones, by index.
+    parts: [Vec<Part>; 2],
 }
 
-impl<'a> Word<'a> {
-    fn new(words: WordSlice<'a>, index: usize) -> Self {
-        let unknown = words.unknown(index).unwrap_or_default();
-        Self { bytes: words.word(index), unknown }
+impl<'a> Describer<'a> {
+    pub fn new(
+        port: &'a Port,
+        [read, compared]: [Sides<'a>; 2],
+        differences: &[Difference<'_>],
+    ) -> Self {
+        let parts = [(false, read.expected), (true, read.actual)].map(|(is_extra, words)| {
+            let Format::Grammar(grammar) = &port.format else { return Vec::new() };
+            let own = differences.iter().filter(|one| one.expected.is_none() == is_extra);
+            let mut indices: Vec<_> = own.flat_map(|one| one.indices(read.stride())).collect();
+            indices.sort_unstable();
+            indices.dedup();
+            if indices.is_empty() { Vec::new() } else { grammar.parts(words, &indices) }
+        });
+        Self { port, read, compared, parts }
     }
 
-    fn bits(&self, field: &Field) -> Option<u64> {
-        (field.bits(self.unknown) == 0).then(|| field.bits(self.bytes))
-    }
-}
-
-/// The fields in which two words differ, or all the fields of a word that only one side has.
-pub(super) fn fields(
-    sides: Sides<'_>,
-    fields: &[Field],
-    expected: Option<usize>,
-    actual: Option<usize>,
-) -> Vec<FieldDifference> {
-    let expected_word = expected.map(|index| Word::new(sides.expected, index));
-    let actual_word = actual.map(|index| Word::new(sides.actual, index));
-    let describe = |field: &Field| difference(field, expected_word, actual_word);
-    let (Some(expected), Some(actual)) = (expected, actual) else {
-        return fields.iter().map(describe).collect();
-    };
-    let mut wrong = sides.rule.cared.clone();
-    sides.wrong_bits(expected, actual, &mut wrong);
-    let unknown = sides.unknown_bits(expected, actual).unwrap_or_default();
-    wrong.iter_mut().zip(unknown).for_each(|(wrong, unknown)| *wrong |= unknown);
-    let differing = fields.iter().filter(|field| field.bits(&wrong) != 0);
-    let mut differences: Vec<_> = differing.map(describe).collect();
-    fields.iter().for_each(|field| field.set_bits(&mut wrong, 0));
-    differences.extend(runs(&wrong).into_iter().rev().map(|(lsb, msb)| {
-        let name = if lsb == msb { format!("bit {lsb}") } else { format!("bits {msb}:{lsb}") };
-        describe(&Field::new(&name, lsb, msb - lsb + 1))
-    }));
-    differences
-}
-
-/// The lowest and highest bit of each run of set bits, or of wider ranges if the runs are many.
-fn runs(bits: &[u8]) -> Vec<(u32, u32)> {
-    let joined = |max_step: u32| {
-        let mut runs: Vec<(u32, u32)> = Vec::new();
-        for bit in
-            (0..8 * bits.len() as u32).filter(|bit| bits[*bit as usize / 8] >> (bit % 8) & 1 == 1)
-        {
-            match runs.last_mut() {
-                Some((lsb, msb)) if bit - *msb <= max_step && bit - *lsb < Field::MAX_WIDTH => {
-                    *msb = bit;
+    /// The parts of the word at `index` that a difference concerns.
+    fn parts(&self, difference: &Difference<'_>, index: usize) -> impl Iterator<Item = &Part> {
+        let parts = &self.parts[usize::from(difference.expected.is_none())];
+        let parts = &parts[parts.partition_point(|part| part.index < index)..];
+        let is_concerned = move |part: &&Part| {
+            let whole = Field::new("", part.lsb, part.layout.width);
+            let byte = index * self.read.stride() + part.lsb as usize / 8;
+            match self.wrong_words(difference) {
+                Some([expected, actual]) => {
+                    part.layout.width > whole.width || whole.bits(expected) != whole.bits(actual)
                 }
-                _ => runs.push((bit, bit)),
+                None => {
+                    difference.record.is_empty()
+                        || difference.record.iter().any(|place| place.contains(&byte))
+                }
+            }
+        };
+        parts.iter().take_while(move |part| part.index == index).filter(is_concerned)
+    }
+
+    /// The expected and the compared word, if the difference is one of value.
+    fn wrong_words(&self, difference: &Difference<'_>) -> Option<[&'a [u8]; 2]> {
+        let expected = difference.expected.filter(|_| difference.kind == Kind::Value)?;
+        Some([
+            self.compared.expected.word(expected),
+            self.compared.actual.word(difference.compared),
+        ])
+    }
+
+    /// The wrong fields that a grammar gives a word, each with its full name and both its values.
+    pub fn wrong_fields(
+        &self,
+        difference: &Difference<'_>,
+    ) -> Vec<(String, Field<'static>, [u64; 2])> {
+        let Some(words) = self.wrong_words(difference) else { return Vec::new() };
+        let mut wrong = Vec::new();
+        for part in self.parts(difference, difference.index()) {
+            for field in placed(part) {
+                let bits = words.map(|word| field.bits(word));
+                if bits[0] != bits[1] {
+                    wrong.push((format!("{}.{}", part.layout.name, field.name), field, bits));
+                }
             }
         }
-        runs
-    };
-    Some(joined(1)).filter(|runs| runs.len() <= MAX_RUNS).unwrap_or_else(|| joined(u32::MAX))
+        wrong
+    }
+
+    pub fn finding(&self, event: u64, difference: &Difference<'_>) -> Finding {
+        let (Difference { kind, expected, actual, .. }, index) = (*difference, difference.index());
+        let mut finding = Finding::new(kind, event, &self.port.name, index as u64);
+        finding.expected = expected.map(|index| hex(self.read.expected, index));
+        finding.actual = actual.map(|index| hex(self.read.actual, index));
+        finding.actual_index = actual.filter(|&at| at != index).map(|at| at as u64);
+        for at in difference.indices(self.read.stride()) {
+            let parts = self.parts(difference, at).flat_map(placed);
+            let fields: Vec<_> = self.port.fields().iter().copied().chain(parts).collect();
+            finding.fields.extend(match kind {
+                Kind::Missing => fields::differing(self.read, &fields, Some(at), None),
+                Kind::Extra => fields::differing(self.read, &fields, None, Some(at)),
+                _ => fields::differing(self.compared, &fields, expected, Some(difference.compared)),
+            });
+        }
+        let places = self
+            .parts(difference, index)
+            .map(|part| format!("{}, {}", part.place, part.layout.name));
+        finding.record =
+            Some(places.collect::<Vec<_>>().join("; ")).filter(|text| !text.is_empty());
+        finding.message = match difference.words(self.read.stride()) {
+            _ if kind == Kind::Missing && actual.is_some() => {
+                Some("never written: it still holds the marker".to_owned())
+            }
+            words @ 2.. => {
+                Some(format!("{kind}\nand so is the rest of its record: {words} words in all"))
+            }
+            _ => None,
+        };
+        finding
+    }
 }
 
-fn difference(
-    field: &Field,
-    expected: Option<Word<'_>>,
-    actual: Option<Word<'_>>,
-) -> FieldDifference {
-    let [expected, actual] = [expected, actual].map(|word| word?.bits(field));
-    let is_float = field.encoding == Encoding::Float;
-    let text = |real: f64| match field.width {
-        32 if is_float => format!("{:?}", real as f32),
-        _ => format!("{real:?}"),
-    };
-    let both = expected.zip(actual);
-    let steps = both.map(|(expected, actual)| ordinal(field, actual) - ordinal(field, expected));
-    let reals = both.and_then(|(expected, actual)| field.real(expected).zip(field.real(actual)));
-    let difference = match steps {
-        Some(steps) if !is_float => reals.map(|_| steps as f64 / field.scale),
-        _ => reals.map(|(expected, actual)| actual - expected).filter(|real| !real.is_nan()),
-    };
-    FieldDifference {
-        name: field.name.to_owned(),
-        expected: expected.and_then(|bits| Number::from_i128(field.raw(bits))),
-        actual: actual.and_then(|bits| Number::from_i128(field.raw(bits))),
-        float: is_float,
-        expected_real: expected.and_then(|bits| field.real(bits)).map(text),
-        actual_real: actual.and_then(|bits| field.real(bits)).map(text),
-        difference: difference.map(text),
-        ulps: difference.and(steps).filter(|_| is_float).map(|steps| steps.unsigned_abs() as u64),
-    }
+/// The fields of a part, at their places in the whole word.
+fn placed(part: &Part) -> impl Iterator<Item = Field<'static>> {
+    part.layout.fields.iter().map(|&field| {
+        let mut field = field;
+        field.lsb += part.lsb;
+        field
+    })
 }

@@ -1,49 +1,44 @@
 //! Compares a target's outputs with the expected ones, batch by batch.
 //!
-//! For each port and event, `rule` says which words are the same, `align` or `unordered` pairs
-//! them, and `score` counts and describes what is left.
+//! For each port and event, `rule` and `sides` say which words are the same, `align` or `unordered`
+//! pairs them, `score` counts what is left, and `describe` puts it in words.
 
 mod align;
-mod census;
 mod describe;
+mod difference;
+mod fields;
+mod port_event;
 mod rule;
 mod score;
+mod sides;
 #[cfg(test)]
 mod tests;
 mod two_files;
 mod unordered;
+mod wrong_values;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use self::align::{Pairing, Span};
-use self::rule::{Rule, Sides};
+use self::port_event::BatchEvent;
+use self::rule::Rule;
 use self::score::{Outcome, Score};
 use crate::{
-    Batch, Event, FailingEvent, Fault, FaultKind, Format, Framing, Kind, Order, Port, PortTally,
-    Tally, WordSlice,
+    Batch, FailingEvent, Fault, FaultKind, Kind, Port, PortTally, Stream, Tally, WordSlice,
+    bytes_per_word,
 };
 
 pub use two_files::{FileComparison, Matching, Multiplexing};
 
-/// Tracing a word to its input may take a pass over the event, so only this many findings of a
-/// port in an event get an origin.
-const MAX_ORIGINS: usize = 20;
+/// The levels of bits are taken from this many words of an event that agrees. All its words would
+/// cost as much again as comparing them.
+const SAMPLED_WORDS: usize = 16;
 
 /// The comparison of some ports. Threads may share it.
 pub struct Comparison {
     ports: Vec<(Port, Rule)>,
     /// In one run, an event at which the kept findings are known to be complete.
     horizon: Option<AtomicU64>,
-}
-
-/// The three batches of one comparison, at one event.
-#[derive(Clone, Copy)]
-struct At<'a> {
-    inputs: &'a Batch,
-    expected: &'a Batch,
-    actual: &'a Batch,
-    position: usize,
 }
 
 impl Comparison {
@@ -72,6 +67,9 @@ impl Comparison {
         let mut doubtful = Vec::new();
         for (rank, (port, _)) in self.ports.iter().enumerate() {
             tally.ports.push(survey(port, expected, events));
+            if let Some(stream) = actual.stream(&port.name) {
+                sample_levels(stream, events, &mut tally.ports[rank]);
+            }
             let streams = expected.stream(&port.name).zip(actual.stream(&port.name));
             let identical = streams.is_some_and(|(expected, actual)| expected.is_identical(actual));
             if !identical || actual.faults.iter().any(|fault| fault.port == port.name) {
@@ -80,7 +78,7 @@ impl Comparison {
         }
         tally.words_compared = tally.ports.iter().map(|port| port.words_compared).sum();
 
-        let at = |position| At { inputs, expected, actual, position };
+        let at = |position| BatchEvent { inputs, expected, actual, position };
         for position in 0..events {
             self.event(at(position), &doubtful, &mut tally);
         }
@@ -95,7 +93,7 @@ impl Comparison {
         tally
     }
 
-    fn event(&self, at: At<'_>, ranks: &[usize], tally: &mut Tally) {
+    fn event(&self, at: BatchEvent<'_>, ranks: &[usize], tally: &mut Tally) {
         let event = at.event();
         let too_late =
             self.horizon.as_ref().is_some_and(|last| event > last.load(Ordering::Relaxed));
@@ -110,6 +108,7 @@ impl Comparison {
             if outcome.total == 0 {
                 continue;
             }
+            complete_levels(at.words(port)[1], &mut tally.ports[rank]);
             if port.producer.is_none() {
                 blamed.push((&port.name, "the inputs"));
             }
@@ -141,12 +140,12 @@ impl Comparison {
     }
 
     /// Whether a port is compared, or is the same for both sides because it is an input.
-    fn knows(&self, at: At<'_>, name: &str) -> bool {
+    fn knows(&self, at: BatchEvent<'_>, name: &str) -> bool {
         at.inputs.stream(name).is_some() || self.ports.iter().any(|(port, _)| port.name == name)
     }
 
     /// A timeout counts even if its port is not compared, since later events are lost with it.
-    fn time_out(&self, at: At<'_>, fault: &Fault, tally: &mut Tally) {
+    fn time_out(&self, at: BatchEvent<'_>, fault: &Fault, tally: &mut Tally) {
         let named = self.ports.iter().position(|(port, _)| port.name == fault.port);
         let rank = named.unwrap_or(0);
         let Some((port, _)) = self.ports.get(rank) else { return };
@@ -176,6 +175,7 @@ fn record(
     tally.findings.append(&mut outcome.findings);
     tally.findings_total += outcome.total;
     tally.words_differing += outcome.words;
+    tally.words_extra += outcome.extra;
     outcome.cells
 }
 
@@ -219,103 +219,20 @@ fn survey(port: &Port, expected: &Batch, events: usize) -> PortTally {
     tally
 }
 
-fn pair(sides: Sides<'_>, order: Order) -> Vec<Span> {
-    match order {
-        Order::Indexed if sides.expected.len() == sides.actual.len() => align::by_index(sides),
-        Order::Indexed | Order::Sequence => align::in_sequence(sides),
-        Order::Any => unordered::in_any_order(sides),
-    }
+/// Takes the levels of bits from the first words of each of the first `events`.
+fn sample_levels(stream: &Stream, events: usize, tally: &mut PortTally) {
+    let mut unseen = 0;
+    let samples = (0..events).map_while(|position| stream.event(position)).map(|words| {
+        unseen += words.len().saturating_sub(SAMPLED_WORDS) as u64;
+        words.slice(0..words.len().min(SAMPLED_WORDS))
+    });
+    tally.levels.add(bytes_per_word(tally.width), samples);
+    tally.levels.unseen += unseen;
 }
 
-impl At<'_> {
-    fn event(&self) -> u64 {
-        self.expected.first_event + self.position as u64
-    }
-
-    fn compare(&self, port: &Port, rule: &Rule, tally: &mut PortTally, room: usize) -> Outcome {
-        let mut score = Score::new(port, self.event(), tally, room);
-        let here = |fault: &&Fault| fault.position == self.position && fault.port == port.name;
-        let (lengths, faults): (Vec<_>, Vec<_>) = self
-            .actual
-            .faults
-            .iter()
-            .filter(here)
-            .partition(|fault| fault.kind == FaultKind::Length);
-        if faults.is_empty() {
-            self.compare_words(port, rule, &mut score);
-        }
-        for fault in
-            faults.into_iter().chain(lengths.first().copied().filter(|_| score.outcome.total == 0))
-        {
-            let kind = match fault.kind {
-                FaultKind::Missing => Kind::Missing,
-                FaultKind::Crash => Kind::Crash,
-                FaultKind::Protocol => Kind::Protocol,
-                FaultKind::Timeout => Kind::Timeout,
-                FaultKind::Framing | FaultKind::Length => Kind::Framing,
-            };
-            score.remark(kind, fault.index, fault.message.clone());
-        }
-        score.outcome
-    }
-
-    fn compare_words(&self, port: &Port, rule: &Rule, score: &mut Score<'_>) {
-        let [expected_event, actual_event] = [self.expected, self.actual]
-            .map(|outputs| Event::new(&self.inputs.streams, &outputs.streams, self.position));
-        let [expected, actual] = [self.expected, self.actual].map(|outputs| {
-            outputs.event(self.position).port(&port.name).unwrap_or(WordSlice::empty(port.width()))
-        });
-        if expected.is_identical(actual) {
-            return;
-        }
-        let marker = self.actual.marker;
-        let relaxation = port.relaxation.as_ref();
-        let relaxed =
-            relaxation.and_then(|rule| rule.relax(&port.name, expected_event, actual_event));
-        let mut sides = Sides { rule, expected, actual, ignored: &[] };
-        if let Some(relaxed) = &relaxed {
-            relaxed.tolerated.iter().for_each(|(what, count)| score.tolerate(what, *count));
-            sides.expected = relaxed.expected.as_ref().map_or(expected, |words| words.view());
-            sides.actual = relaxed.actual.view();
-        }
-        let spans = pair(sides, port.order);
-        let differs = spans.iter().any(|span| span.pairing != Pairing::Same);
-        // With no words at all, that holds too; but one lost word is better shown for what it is.
-        let unwritten = actual.bytes().iter().all(|&byte| Some(byte) == marker);
-        if differs && unwritten && expected.len() > usize::from(actual.is_empty()) {
-            let message = format!("the target wrote nothing: {} words were due", expected.len());
-            score.outcome.words += expected.len() as u64;
-            score.remark(Kind::Missing, 0, message);
-            return;
-        }
-        score.spans(sides, &spans, marker);
-        if !differs {
-            return;
-        }
-        score.shift(&spans, port.order);
-        let indices_hold = relaxed.as_ref().is_none_or(|relaxed| relaxed.expected.is_none());
-        if let Some(origin) = port.origin.as_ref().filter(|_| indices_hold) {
-            let findings = score.outcome.findings.iter_mut().take(MAX_ORIGINS);
-            for finding in findings.filter(|finding| finding.expected.is_some()) {
-                finding.origin = origin(expected_event, finding.index as usize);
-            }
-        }
-        if let Some((index, cause)) =
-            broken(port, actual).filter(|_| broken(port, expected).is_none())
-        {
-            score.remark(Kind::Framing, index, cause);
-        }
-    }
-}
-
-/// Where and how an event breaks its port's grammar, if it does.
-fn broken(port: &Port, words: WordSlice<'_>) -> Option<(usize, String)> {
-    let Format::Grammar(grammar) = &port.format else { return None };
-    match grammar.frame(words) {
-        _ if words.is_empty() => None,
-        Framing::Complete(len) if len == words.len() => None,
-        Framing::Complete(len) => Some((len, "words follow the end of the event".to_owned())),
-        Framing::Incomplete => Some((words.len(), "the event does not end".to_owned())),
-        Framing::Broken { index, cause } => Some((index, cause)),
-    }
+/// Takes them from the other words of an event that differs.
+fn complete_levels(words: WordSlice<'_>, tally: &mut PortTally) {
+    let rest = words.slice(words.len().min(SAMPLED_WORDS)..words.len());
+    tally.levels.add(bytes_per_word(tally.width), [rest].into_iter());
+    tally.levels.unseen -= rest.len() as u64;
 }

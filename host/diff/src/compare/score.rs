@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use lockstep_core::{Encoding, Field};
-
 use super::align::{Pairing, Span};
-use super::census::{Census, offset};
-use super::describe;
-use super::rule::Sides;
-use crate::files::hex;
-use crate::{
-    FieldTally, Finding, Format, Kind, Order, Part, Port, PortTally, Spread, Tally, WordSlice,
-};
+use super::describe::Describer;
+use super::difference::Difference;
+use super::sides::Sides;
+use super::unordered::is_permutation;
+use super::wrong_values::{WrongValues, offset};
+use crate::relax::{Passed, Verdicts};
+use crate::{Finding, Format, Kind, Order, Port, PortTally, Spread, Tally, WordSlice, Words};
+
+/// An event is looked for among this many of its neighbours on each side.
+const MAX_EVENT_SHIFT: i64 = 2;
 
 /// One port in one event, and what has been found there.
 pub(super) struct Score<'a> {
@@ -32,16 +33,10 @@ pub(super) struct Outcome {
     pub total: u64,
     /// The number of words that they concern.
     pub words: u64,
+    /// Those of these words that are extra.
+    pub extra: u64,
     /// The number of findings in each field, or of each kind where there is no field.
     pub cells: BTreeMap<String, u64>,
-}
-
-/// One word that differs, by its index on each side that has it.
-#[derive(Clone, Copy)]
-struct Difference {
-    kind: Kind,
-    expected: Option<usize>,
-    actual: Option<usize>,
 }
 
 impl<'a> Score<'a> {
@@ -50,6 +45,7 @@ impl<'a> Score<'a> {
         Self { port, event, tally, room, outcome: Outcome::default() }
     }
 
+    /// Every finding is counted here.
     fn count(&mut self, kind: Kind, findings: u64) {
         if findings > 0 {
             self.outcome.total += findings;
@@ -73,171 +69,143 @@ impl<'a> Score<'a> {
         self.tally.tolerate(what, count);
     }
 
-    /// Records the differences among paired words. An actual word made of `marker` was never written.
-    pub fn spans(&mut self, sides: Sides<'_>, spans: &[Span], marker: Option<u8>) {
-        self.count_allowed(sides, spans);
-        if spans.iter().all(|span| span.pairing == Pairing::Same) {
-            return;
+    /// Records the differences among paired words.
+    pub fn spans(&mut self, sides: Sides<'_>, spans: &[Span]) {
+        self.count_allowed(sides, spans.iter().filter(|span| span.pairing == Pairing::Same));
+        if spans.iter().any(|span| span.pairing != Pairing::Same) {
+            let spans = spans.iter().filter(|span| span.pairing != Pairing::Same);
+            let words = spans.flat_map(|span| {
+                (0..span.len).map(move |step| Difference::in_span(sides, span, step))
+            });
+            self.differences([sides; 2], words);
         }
-        let mut census = Census::new(sides, self.layout_fields());
+    }
+
+    /// Records what a relaxed comparison found. The port's own rule still applies to its words.
+    pub fn verdicts(&mut self, read: Sides<'_>, verdicts: &Verdicts) {
+        verdicts.passed.iter().for_each(|(reason, passed)| self.tally.add_passed(reason, *passed));
+        let mut changed = Words::new(self.port.width());
+        verdicts.changed.values().for_each(|word| changed.extend(word));
+        let compared = Sides::new(read.rule, read.expected, changed.view());
+        let (mut differences, mut allowed) = (Vec::new(), Vec::new());
+        for (row, &[expected, actual]) in verdicts.changed.keys().enumerate() {
+            if compared.same(expected, row) && !read.marker.is_unwritten(read.actual, actual) {
+                allowed.push(Span { pairing: Pairing::Same, expected, actual: row, len: 1 });
+            } else {
+                let span = Span { pairing: Pairing::Changed, expected, actual, len: 1 };
+                differences
+                    .push(Difference { compared: row, ..Difference::in_span(read, &span, 0) });
+            }
+        }
+        self.count_allowed(compared, allowed.iter());
+        for (kind, records) in [Kind::Missing, Kind::Extra].into_iter().zip(&verdicts.unpaired) {
+            differences.extend(
+                records.iter().map(|record| Difference::of_record(kind, record, read.stride())),
+            );
+        }
+        differences.sort_by_key(Difference::index);
+        self.differences([read, compared], differences.into_iter());
+        for (index, message) in &verdicts.framing {
+            self.remark(Kind::Framing, *index, message.clone());
+        }
+    }
+
+    /// Counts each difference in a word or record as one finding, and describes the first few.
+    /// `sides` are the words as they were read, and as they are compared.
+    fn differences<'d>(
+        &mut self,
+        sides: [Sides<'_>; 2],
+        all: impl Iterator<Item = Difference<'d>>,
+    ) {
+        let [read, compared] = sides;
+        let mut wrong_values = WrongValues::new(compared, read.actual, self.port.fields());
         // A grammar's fields are counted in the same words, however few findings are described.
         let is_grammar = matches!(self.port.format, Format::Grammar(_));
         let wanted = if is_grammar { Tally::MAX_FINDINGS } else { self.room };
-        let mut differences = Vec::new();
+        let mut first = Vec::new();
         let [mut values, mut missing, mut extra, mut unknown] = [0; 4];
-        for span in spans.iter().filter(|span| span.pairing != Pairing::Same) {
-            for step in 0..span.len {
-                let difference = classify(sides, span, step, marker);
-                match difference.kind {
-                    Kind::Missing => missing += 1,
-                    Kind::Extra => extra += 1,
-                    Kind::Unknown => unknown += 1,
-                    _ => {
-                        values += 1;
-                        census.add(span.expected + step, span.actual + step, self.tally);
-                    }
+        all.for_each(|difference| {
+            let words = difference.words(read.stride());
+            self.outcome.words += words;
+            match difference {
+                Difference {
+                    kind: Kind::Value, expected: Some(at), actual: Some(actual), ..
+                } => {
+                    values += 1;
+                    wrong_values.add([at, difference.compared, actual], self.tally);
                 }
-                if differences.len() < wanted {
-                    differences.push(difference);
+                Difference { kind: Kind::Missing, .. } => missing += 1,
+                Difference { kind: Kind::Extra, .. } => {
+                    extra += 1;
+                    self.outcome.extra += words;
                 }
+                _ => unknown += 1,
             }
-        }
-        census.finish(self.tally, &mut self.outcome.cells);
-        self.describe(sides, &differences);
+            if first.len() < wanted {
+                first.push(difference);
+            }
+        });
+        wrong_values.finish(self.tally, &mut self.outcome.cells);
+        self.describe(&Describer::new(self.port, sides, &first), &first);
         if values > 0 && self.outcome.cells.is_empty() {
             self.outcome.cells.insert("(value)".to_owned(), values);
         }
-        self.outcome.words += values + missing + extra + unknown;
         self.count(Kind::Value, values);
         self.count(Kind::Missing, missing);
         self.count(Kind::Extra, extra);
         self.count(Kind::Unknown, unknown);
     }
 
-    /// Notes that an event is shifted as a whole, if these are all its spans and say so.
-    pub fn shift(&mut self, spans: &[Span], order: Order) {
-        Spread::widen(
-            &mut self.tally.shift,
-            shift(spans).filter(|_| order == Order::Sequence).map(Spread::of),
-        );
-    }
-
-    fn layout_fields(&self) -> &'static [Field<'static>] {
-        match &self.port.format {
-            Format::Layout(layout) => layout.fields,
-            _ => &[],
+    fn describe(&mut self, describer: &Describer<'_>, differences: &[Difference<'_>]) {
+        for (name, field, [expected, actual]) in
+            differences.iter().flat_map(|one| describer.wrong_fields(one))
+        {
+            self.tally.add_field(&name, offset(&field, expected, actual));
+            *self.outcome.cells.entry(name).or_default() += 1;
         }
+        let findings =
+            differences.iter().take(self.room).map(|one| describer.finding(self.event, one));
+        self.outcome.findings.extend(findings);
     }
 
-    fn count_allowed(&mut self, sides: Sides<'_>, spans: &[Span]) {
+    fn count_allowed<'s>(&mut self, sides: Sides<'_>, same: impl Iterator<Item = &'s Span>) {
         if sides.rule.is_strict {
             return;
         }
-        let names: Vec<_> = sides.rule.allowed_names().collect();
-        let mut counts = vec![0; names.len()];
-        for span in spans.iter().filter(|span| span.pairing == Pairing::Same) {
-            sides.count_allowed(span.expected, span.actual, span.len, &mut counts);
-        }
-        names.iter().zip(counts).for_each(|(name, count)| self.tolerate(name, count));
-    }
-
-    /// The grammar's parts of some words, by index.
-    fn parts(&self, words: WordSlice<'_>, indices: impl Iterator<Item = usize>) -> Vec<Part> {
-        let Format::Grammar(grammar) = &self.port.format else { return Vec::new() };
-        let mut indices: Vec<_> = indices.collect();
-        indices.sort_unstable();
-        if indices.is_empty() { Vec::new() } else { grammar.parts(words, &indices) }
-    }
-
-    fn describe(&mut self, sides: Sides<'_>, differences: &[Difference]) {
-        let added = differences.iter().filter(|one| one.expected.is_none());
-        let actual_parts = self.parts(sides.actual, added.filter_map(|one| one.actual));
-        let expected_parts =
-            self.parts(sides.expected, differences.iter().filter_map(|one| one.expected));
-        for (position, difference) in differences.iter().enumerate() {
-            let (index, parts) = match (difference.expected, difference.actual) {
-                (Some(index), _) => (index, &expected_parts),
-                (None, index) => (index.unwrap_or_default(), &actual_parts),
-            };
-            let parts = &parts[parts.partition_point(|part| part.index < index)..];
-            let parts = &parts[..parts.partition_point(|part| part.index == index)];
-            let mut records = Vec::new();
-            for part in parts {
-                if self.count_part(sides, difference, part) && position < self.room {
-                    records.push(format!("{}, {}", part.place, part.layout.name));
-                }
-            }
-            if position < self.room {
-                let mut finding = self.finding(sides, difference, index, parts);
-                finding.record = (!records.is_empty()).then(|| records.join("; "));
-                self.outcome.findings.push(finding);
-            }
+        let mut passed = vec![Passed::default(); sides.rule.allowed_names.len()];
+        same.for_each(|span| {
+            sides.count_allowed(span.expected, span.actual, span.len, &mut passed)
+        });
+        for (name, passed) in sides.rule.allowed_names.iter().zip(passed) {
+            self.tally.add_passed(name, passed);
         }
     }
 
-    /// Counts the wrong fields of one part of a word, and tells whether the part is concerned.
-    fn count_part(&mut self, sides: Sides<'_>, difference: &Difference, part: &Part) -> bool {
-        let Difference { kind: Kind::Value, expected: Some(expected), actual: Some(actual) } =
-            *difference
-        else {
-            return true;
-        };
-        let (expected, actual) = (sides.expected.word(expected), sides.actual.word(actual));
-        for field in placed(part).filter(|field| field.bits(expected) != field.bits(actual)) {
-            let name = format!("{}.{}", part.layout.name, field.name);
-            let offset = Spread::of(offset(&field, field.bits(expected), field.bits(actual)));
-            self.tally
-                .add_field(&name, FieldTally { offset, float: field.encoding == Encoding::Float });
-            *self.outcome.cells.entry(name).or_default() += 1;
+    /// Notes whether an event that differs is shifted as a whole, or only in another order.
+    pub fn look_for_patterns(&mut self, sides: Sides<'_>, spans: &[Span]) {
+        if self.outcome.words == 0 || self.port.order == Order::Any {
+            return;
         }
-        let whole = Field::new("", part.lsb, part.layout.width);
-        part.layout.width > whole.width || whole.bits(expected) != whole.bits(actual)
+        if is_permutation(sides) {
+            self.tally.events_reordered += 1;
+        } else if self.port.order == Order::Sequence {
+            Spread::widen(&mut self.tally.shift, shift(spans).map(Spread::of));
+        }
     }
 
-    fn finding(
-        &self,
-        sides: Sides<'_>,
-        difference: &Difference,
-        index: usize,
-        parts: &[Part],
-    ) -> Finding {
-        let Difference { expected, actual, .. } = *difference;
-        let unwritten = difference.kind == Kind::Missing && actual.is_some();
-        let fields: Vec<_> =
-            self.layout_fields().iter().copied().chain(parts.iter().flat_map(placed)).collect();
-        let mut finding = Finding::new(difference.kind, self.event, &self.port.name, index as u64);
-        finding.fields = describe::fields(sides, &fields, expected, actual.filter(|_| !unwritten));
-        finding.expected = expected.map(|index| hex(sides.expected, index));
-        finding.actual = actual.map(|index| hex(sides.actual, index));
-        finding.actual_index = difference.actual.filter(|&at| at != index).map(|at| at as u64);
-        finding.message = unwritten.then(|| "never written: it still holds the marker".to_owned());
-        finding
-    }
-}
-
-/// The fields of a part, at their places in the whole word.
-fn placed(part: &Part) -> impl Iterator<Item = Field<'static>> {
-    part.layout.fields.iter().map(|&field| {
-        let mut field = field;
-        field.lsb += part.lsb;
-        field
-    })
-}
-
-#[inline]
-fn classify(sides: Sides<'_>, span: &Span, step: usize, marker: Option<u8>) -> Difference {
-    let (expected, actual) = (span.expected + step, span.actual + step);
-    let kind = match span.pairing {
-        Pairing::Missing => Kind::Missing,
-        Pairing::Extra => Kind::Extra,
-        _ if sides.unknown_bits(expected, actual).is_some() => Kind::Unknown,
-        _ if sides.actual.word(actual).iter().all(|&byte| Some(byte) == marker) => Kind::Missing,
-        _ => Kind::Value,
-    };
-    Difference {
-        kind,
-        expected: (span.pairing != Pairing::Extra).then_some(expected),
-        actual: (span.pairing != Pairing::Missing).then_some(actual),
+    /// Notes whether the words of an event that differs are those of another event. `earlier` gives
+    /// the words that were expected a number of events before.
+    pub fn look_for_event_shift<'w>(
+        &mut self,
+        actual: WordSlice<'_>,
+        earlier: impl Fn(i64) -> Option<WordSlice<'w>>,
+    ) {
+        if self.outcome.words > 0 && !actual.is_empty() {
+            let mut shifts = (1..=MAX_EVENT_SHIFT).flat_map(|events| [events, -events]);
+            let shift = shifts
+                .find(|&shift| earlier(shift).is_some_and(|words| words.is_identical(actual)));
+            Spread::widen(&mut self.tally.event_shift, shift.map(Spread::of));
+        }
     }
 }
 

@@ -3,7 +3,8 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::compare::align::{Pairing, by_index, in_sequence};
-use crate::compare::rule::{Rule, Sides};
+use crate::compare::rule::Rule;
+use crate::compare::sides::Sides;
 use crate::{Kind, Order};
 
 fn sequence(expected: &[u32], actual: &[u32]) -> Tally {
@@ -146,7 +147,7 @@ proptest! {
         }
         let rule = &Rule::new(&plain("p"));
         let words = [&expected, &actual].map(|words| Words::from_slice(32, words));
-        let sides = Sides { rule, expected: words[0].view(), actual: words[1].view(), ignored: &[] };
+        let sides = Sides::new(rule, words[0].view(), words[1].view());
         for spans in [in_sequence(sides), by_index(sides)] {
             let mut end = (0, 0);
             for span in spans {

@@ -4,6 +4,7 @@ mod alignment;
 mod batches;
 mod files;
 mod rules;
+mod tolerances;
 
 use lockstep_core::{Encoding, Field, Layout};
 use proptest::test_runner::{Config, RngSeed};

@@ -2,7 +2,8 @@
 
 use super::side::Side;
 use super::{FileComparison, Matching, timing};
-use crate::compare::rule::{Rule, Sides};
+use crate::compare::rule::Rule;
+use crate::compare::sides::Sides;
 use crate::files::{Boundaries, FileError, VectorFile};
 use crate::{Format, Port, PortTally, bytes_per_word};
 
@@ -106,7 +107,7 @@ impl<'a> Pair<'a> {
     /// All the words of both sides.
     pub fn sides<'s>(&'s self, rule: &'s Rule) -> Sides<'s> {
         let (expected, actual) = (self.expected.words.view(), self.actual.words.view());
-        Sides { rule, expected, actual, ignored: &self.ignored }
+        Sides { ignored: &self.ignored, ..Sides::new(rule, expected, actual) }
     }
 
     /// Settles the events of both sides and the bits to ignore, and measures the latency.

@@ -80,6 +80,7 @@ impl Matching {
             port.name.clone_from(&pair.name);
             let mut tally = self.new_tally(&port);
             pair.prepare(&port, &rule, self, &mut tally, &mut result)?;
+            tally.levels.add(rule.cared.len(), [pair.actual.words.view()].into_iter());
             let mut findings = Vec::new();
             pair.pieces(&rule, port.order, self, &mut |piece| {
                 let room = Tally::MAX_FINDINGS - findings.len();
@@ -88,6 +89,7 @@ impl Matching {
                 if outcome.total > 0 {
                     events.fail(piece.event, &port.name, outcome.cells);
                     result.tally.words_differing += outcome.words;
+                    result.tally.words_extra += outcome.extra;
                     findings.extend(outcome.findings.into_iter().take(room));
                 }
             });
@@ -171,8 +173,8 @@ impl Piece<'_> {
         tally.tolerate("trailing zeros", self.trimmed as u64);
 
         let mut score = Score::new(port, self.event, tally, room);
-        score.spans(self.sides, &self.spans, None);
-        score.shift(&self.spans, port.order);
+        score.spans(self.sides, &self.spans);
+        score.look_for_patterns(self.sides, &self.spans);
         let mut unpaired =
             self.spans.iter().filter(|span| span.pairing == Pairing::Missing).peekable();
         for finding in &mut score.outcome.findings {

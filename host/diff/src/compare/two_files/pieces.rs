@@ -11,8 +11,9 @@ use super::links::Pair;
 use super::side::Side;
 use crate::Order;
 use crate::compare::align::{Pairing, Span};
-use crate::compare::pair;
-use crate::compare::rule::{Rule, Sides};
+use crate::compare::rule::Rule;
+use crate::compare::sides::Sides;
+use crate::compare::unordered::pair;
 use crate::files::Boundaries;
 
 /// One event of one link, with its words paired.

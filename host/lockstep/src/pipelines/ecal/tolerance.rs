@@ -1,12 +1,12 @@
 //! Comparison within tolerances, for arithmetic that is correct but rounds differently.
 
-use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use lockstep_core::ecal::{Flags, Gain, SAMPLES, Sample};
-use lockstep_diff::{Event, Relaxation, Relaxed, Words};
-use lockstep_host::device::MARKER;
+use lockstep_core::{Encoding, Field};
+use lockstep_diff::relax::{Judgement, Leeway};
+use lockstep_diff::{Event, Relaxation, Within};
 use lockstep_model::ecal::{Amplitudes, Case, Digis, Path, Rules, amplitude};
 
 use super::config::Config;
@@ -14,6 +14,8 @@ use super::config::Config;
 /// The ports of the fit that one channel in [`CHANNELS_PER_MISS`] may miss altogether.
 const MAY_MISS: [&str; 2] = ["chi2", "oot"];
 const CHANNELS_PER_MISS: usize = 200;
+
+const FLOAT: Field = Field::new("value", 0, 32).encoded(Encoding::Float);
 
 /// The setting `level`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,31 +63,29 @@ impl Relaxation for Tolerance {
         format!("compared at level {:?}", self.strictness)
     }
 
-    fn relax(&self, port: &str, expected: Event<'_>, actual: Event<'_>) -> Option<Relaxed> {
-        let sides = Sides::of(port, expected, actual)?;
+    fn judge(
+        &self,
+        port: &str,
+        expected: Event<'_>,
+        actual: Event<'_>,
+        judgement: &mut Judgement<'_>,
+    ) {
+        let Some(sides) = Sides::of(port, expected, actual) else { return };
         let few_miss = MAY_MISS.contains(&port) && self.few_miss(expected, actual);
-        let mut words = sides.actual.to_vec();
-        let mut tolerated = BTreeMap::new();
-        for index in (0..words.len()).filter(|&index| sides.differs(index)) {
+        let field = if port == "flags" { Flags::OUT_OF_TIME } else { FLOAT };
+        judgement.by_index(&field, |index| {
             let channel = index / sides.each;
-            let reason = if sides.is_unwritten(index) {
-                continue;
-            } else if sides.is_close(index) {
-                "within tolerance"
-            } else if sides.is_time(index) && self.is_saturated(expected, channel) {
-                "in the time of a saturated channel"
+            let exempt = |reason| Some(Leeway::new(Within::Anything, reason));
+            if let Some(within) = sides.tolerance(index).filter(|_| !sides.is_far(index)) {
+                Some(Leeway::new(within, "within tolerance"))
+            } else if !sides.is_fit() && self.is_saturated(expected, channel) {
+                exempt("in the time of a saturated channel")
             } else if sides.is_fit() && self.meets_zero_over_zero(expected, channel) {
-                "in a fit that divides zero by zero"
-            } else if few_miss {
-                "in the 0.5% of channels that may miss"
+                exempt("in a fit that divides zero by zero")
             } else {
-                continue;
-            };
-            words[index] = sides.expected[index];
-            *tolerated.entry(reason.to_owned()).or_insert(0) += 1;
-        }
-        let actual = Words::from_slice(u32::BITS, &words);
-        Some(Relaxed { expected: None, actual, tolerated: tolerated.into_iter().collect() })
+                exempt("in the 0.5% of channels that may miss").filter(|_| few_miss)
+            }
+        });
     }
 }
 
@@ -154,38 +154,23 @@ impl<'a> Sides<'a> {
         Some(Self { port, event, each, expected: whole(event)?, actual: whole(target)? })
     }
 
-    fn floats(&self, index: usize) -> [f32; 2] {
-        [self.expected[index], self.actual[index]].map(f32::from_bits)
-    }
-
-    fn differs(&self, index: usize) -> bool {
-        self.expected[index] != self.actual[index]
-            && !self.floats(index).iter().all(|value| value.is_nan())
-    }
-
-    /// As a float, a buffer's marker may well be within tolerance of zero.
-    fn is_unwritten(&self, index: usize) -> bool {
-        self.actual[index].to_le_bytes() == [MARKER; 4]
-    }
-
     fn is_fit(&self) -> bool {
         self.port == "amplitude" || MAY_MISS.contains(&self.port)
     }
 
-    fn is_time(&self, index: usize) -> bool {
-        match self.port {
-            "flags" => self.expected[index] ^ self.actual[index] == 1 << Flags::OUT_OF_TIME.lsb,
-            _ => !self.is_fit(),
-        }
-    }
-
     fn misses(&self, channel: usize) -> bool {
-        (channel * self.each..(channel + 1) * self.each)
-            .any(|index| self.differs(index) && !self.is_close(index))
+        (channel * self.each..(channel + 1) * self.each).any(|index| self.is_far(index))
     }
 
-    fn is_close(&self, index: usize) -> bool {
-        let [expected, actual] = self.floats(index).map(f64::from);
+    /// Whether a float differs by more than its tolerance.
+    fn is_far(&self, index: usize) -> bool {
+        let [expected, actual] = [self.expected[index], self.actual[index]].map(u64::from);
+        expected != actual
+            && !self.tolerance(index).unwrap_or(Within::Raw(0)).allows(&FLOAT, expected, actual)
+    }
+
+    fn tolerance(&self, index: usize) -> Option<Within> {
+        let expected = f64::from(f32::from_bits(self.expected[index]));
         let channel = index / self.each;
         let (floor, fraction, scale) = match (self.port, index % self.each) {
             ("amplitude", _) => (0.02, 0.001, self.highest_pulse(channel)),
@@ -195,9 +180,9 @@ impl<'a> Sides<'a> {
             ("oot", _) => (0.05, 0.003, self.highest_pulse(channel)),
             ("jitter", _) => (0.0001, 0.001, self.greatest("jitter_error", channel, 1).min(10.0)),
             ("jitter_error", _) => (0.00001, 0.001, expected),
-            _ => return false,
+            _ => return None,
         };
-        scale.is_finite() && (actual - expected).abs() <= floor + fraction * scale
+        scale.is_finite().then_some(Within::Real(floor + fraction * scale))
     }
 
     fn highest_pulse(&self, channel: usize) -> f64 {

@@ -1,10 +1,9 @@
 //! The comparison for real firmware: any order, masks, tolerances, and tracks by shared hits.
 //!
-//! Each side is taken apart into records, which are paired up. The actual side is then written again
-//! in the expected order, with every allowed difference taken out, so that only true ones are reported.
+//! This only says what the records are, and what their fields may differ by. `lockstep_diff::relax`
+//! pairs and compares them.
 
 mod container;
-mod pairing;
 mod rule;
 mod stream;
 
@@ -13,7 +12,8 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use lockstep_core::f150::container::Table;
 use lockstep_core::f150::{Grammar, LAYOUTS};
-use lockstep_diff::{Event, Relaxation, Relaxed, WordSlice, Words};
+use lockstep_diff::relax::Judgement;
+use lockstep_diff::{Event, Relaxation};
 
 use crate::pipelines::Settings;
 
@@ -91,18 +91,6 @@ struct Firmware {
     kind: Kind,
 }
 
-/// How many differences of each kind were allowed.
-#[derive(Default)]
-struct Tolerated(std::collections::BTreeMap<&'static str, u64>);
-
-impl Tolerated {
-    fn add(&mut self, what: &'static str, count: usize) {
-        if count > 0 {
-            *self.0.entry(what).or_default() += count as u64;
-        }
-    }
-}
-
 impl Relaxation for Firmware {
     fn describe(&self) -> String {
         let Allowed { masks, tolerance, shared_hits } = &self.allowed;
@@ -118,35 +106,10 @@ impl Relaxation for Firmware {
         text
     }
 
-    fn relax(&self, port: &str, expected: Event<'_>, actual: Event<'_>) -> Option<Relaxed> {
-        let (expected, actual) = (expected.port(port)?, actual.port(port)?);
-        // Unknown bits read as zero, and must not be rewritten into agreement.
-        if [expected, actual].iter().any(|words| WordSlice::first_unknown(words).is_some()) {
-            return None;
+    fn judge(&self, _: &str, _: Event<'_>, _: Event<'_>, judgement: &mut Judgement<'_>) {
+        match self.kind {
+            Kind::Stream(grammar) => stream::judge(&self.allowed, grammar, judgement),
+            Kind::Container(table) => container::judge(&self.allowed, table, judgement),
         }
-        let mut tolerated = Tolerated::default();
-        let [expected, actual] = match self.kind {
-            Kind::Stream(grammar) => {
-                let sides = stream::relax(
-                    &self.allowed,
-                    grammar,
-                    [expected.as_slice(), actual.as_slice()],
-                    &mut tolerated,
-                )?;
-                sides.map(|words| words.map(|words| Words::from_slice(u64::BITS, &words)))
-            }
-            Kind::Container(table) => {
-                let cells = container::relax(
-                    &self.allowed,
-                    table,
-                    [expected.as_slice(), actual.as_slice()],
-                    &mut tolerated,
-                )?;
-                [None, Some(Words::from_slice(u32::BITS, &cells))]
-            }
-        };
-        let tolerated =
-            tolerated.0.into_iter().map(|(what, count)| (what.to_owned(), count)).collect();
-        Some(Relaxed { expected, actual: actual?, tolerated })
     }
 }

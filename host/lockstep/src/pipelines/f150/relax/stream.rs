@@ -2,195 +2,201 @@
 
 use std::collections::HashMap;
 
-use lockstep_core::f150::{Event, Grammar, Oddity, Record};
+use lockstep_core::f150::words::EventFooter3;
+use lockstep_core::f150::{self, Event, Grammar, Group, Oddity, halves};
+use lockstep_diff::WordSlice;
+use lockstep_diff::relax::{Judgement, Pairs, Record, RecordRule};
 
-use super::pairing::Pairing;
+use super::Allowed;
 use super::rule::Rule;
-use super::{Allowed, Tolerated};
-use crate::pipelines::f150::tree::{Item, Node, Tree};
 
-/// The words to expect, if not the original ones, and the actual words without the allowed differences.
-pub fn relax(
-    allowed: &Allowed,
-    grammar: Grammar,
-    words: [&[u64]; 2],
-    tolerated: &mut Tolerated,
-) -> Option<[Option<Vec<u64>>; 2]> {
-    let (expected, actual) = (Tree::parse(grammar, words[0])?, Tree::parse(grammar, words[1])?);
-    let sent = Event::parse(grammar, words[1]).ok()?;
-    tolerated.add("words after the footer", words[1].len() - sent.words().len());
-    if sent.oddities().any(|odd| matches!(odd, Oddity::LastOfSlice(_) | Oddity::LastWord(_))) {
-        return Some([Some(actual.words()), Some(sent.words().to_vec())]);
-    }
+/// Some groups of one side's event.
+#[derive(Clone, Copy)]
+struct Groups<'a> {
+    words: WordSlice<'a>,
+    groups: &'a [Group<'a>],
+}
 
-    let mut relaxed = Tree::empty(grammar);
-    for (record, into, ours, theirs) in [
-        (Record::EventHeader, &mut relaxed.header, expected.header, actual.header),
-        (Record::EventFooter, &mut relaxed.footer, expected.footer, actual.footer),
-    ] {
-        into.copy_from_slice(
-            &Rule::of_layouts(allowed, record.layouts()).reconcile(&ours, &theirs, tolerated),
-        );
-    }
-    let nodes = [&expected.nodes[..], &actual.nodes[..]];
-    relaxed.nodes = match grammar {
-        Grammar::PixelEdm | Grammar::StripEdm => records(allowed, grammar.item(), nodes, tolerated),
-        Grammar::Tracks => tracks(allowed, nodes, tolerated),
-        Grammar::Slices => slices(allowed, nodes, tolerated),
-        _ => modules(allowed, grammar.item(), nodes, tolerated),
+/// Compares two events record by record, if the framing of both is sound.
+pub fn judge(allowed: &Allowed, grammar: Grammar, judgement: &mut Judgement<'_>) {
+    let words = judgement.words();
+    let [Ok(expected), Ok(actual)] = words.map(|words| Event::parse(grammar, words.as_slice()))
+    else {
+        return;
     };
-    // Reference files may have misplaced marks or a tail of their own.
-    let tidy = expected.words();
-    Some([(tidy != words[0]).then_some(tidy), Some(relaxed.words())])
+    frame(allowed, [expected, actual], judgement);
+    let groups = [expected, actual].map(|event| event.groups().collect::<Vec<_>>());
+    let sides = [0, 1].map(|side| Groups { words: words[side], groups: &groups[side] });
+    match grammar {
+        Grammar::PixelEdm | Grammar::StripEdm => {
+            let [expected, actual] = sides.map(Groups::headers);
+            let rule = Rule::of_layouts(allowed, grammar.item().layouts());
+            rule.compare_in_any_order([&expected, &actual], 1, judgement);
+        }
+        Grammar::Tracks => tracks(allowed, sides, judgement),
+        Grammar::Slices => slices(allowed, sides, judgement),
+        _ => modules(allowed, grammar.item(), sides, judgement),
+    }
 }
 
-fn node(record: Record, words: &[u64], items: Vec<Item>) -> Node {
-    Node { record, words: words.to_vec(), items, padding: 0 }
+/// Compares the header and footer, and checks the marks and the count that depend on the order.
+fn frame(allowed: &Allowed, events: [Event<'_>; 2], judgement: &mut Judgement<'_>) {
+    let (words, ends) = (judgement.words(), events.map(|event| event.words().len()));
+    let (header, footer) = (f150::Record::EventHeader, f150::Record::EventFooter);
+    let headers = words.map(|words| Record::of_words(words, 0..header.words()));
+    let footers =
+        [0, 1].map(|side| Record::of_words(words[side], ends[side] - footer.words()..ends[side]));
+    let tails = [0, 1].map(|side| Record::of_words(words[side], ends[side]..words[side].len()));
+    judgement.compare(&Rule::of_layouts(allowed, header.layouts()), headers.each_ref());
+    judgement.compare(&Rule::of_layouts(allowed, footer.layouts()), footers.each_ref());
+    judgement.leave_out(tails.each_ref(), "words after the footer");
+
+    for odd in events[1].oddities() {
+        if matches!(odd, Oddity::LastOfSlice(_) | Oddity::LastWord(_)) {
+            judgement.misframed(odd.index(), odd.to_string());
+        }
+    }
+    // The reference sets the convention: its count may be its length less 1, or less 3.
+    let counts = [0, 1]
+        .map(|side| i64::from(EventFooter3(events[side].words()[ends[side] - 1]).word_count()));
+    let due = counts[0] + ends[1] as i64 - ends[0] as i64;
+    if counts[1] != due && !allowed.masks("word_count") {
+        let message = format!(
+            "word_count is {}, but {due} is due in an event of {} words",
+            counts[1], ends[1]
+        );
+        judgement.misframed(ends[1] - 1, message);
+    }
 }
 
-fn own_words(nodes: &[Node]) -> Vec<Vec<u64>> {
-    nodes.iter().map(|node| node.words.clone()).collect()
-}
+impl Groups<'_> {
+    fn header(self, group: &Group<'_>) -> Record {
+        Record::of_words(self.words, group.index..group.index + group.header.len())
+    }
 
-fn records(
-    allowed: &Allowed,
-    record: Record,
-    nodes: [&[Node]; 2],
-    tolerated: &mut Tolerated,
-) -> Vec<Node> {
-    let (rule, sides) = (Rule::of_layouts(allowed, record.layouts()), nodes.map(own_words));
-    let sides = sides.each_ref().map(Vec::as_slice);
-    let (paired, extra) = Pairing::same(&rule, sides)
-        .with_nearest(&rule, sides, 1)
-        .reconcile(&rule, sides, tolerated);
-    paired
-        .into_iter()
-        .flatten()
-        .chain(extra)
-        .map(|words| node(record, &words, Vec::new()))
-        .collect()
+    fn headers(self) -> Vec<Record> {
+        self.groups.iter().map(|group| self.header(group)).collect()
+    }
+
+    /// All their words, as one record.
+    fn whole(self) -> Record {
+        let end = |group: &Group<'_>| group.index + group.header.len() + group.payload.len();
+        let span = self.groups.first().zip(self.groups.last());
+        Record::of_words(self.words, span.map_or(0..0, |(first, last)| first.index..end(last)))
+    }
+
+    /// The items of a group, and the half that pads an odd number of halves.
+    fn items(self, group: &Group<'_>, item: f150::Record) -> (Vec<Record>, Option<usize>) {
+        let start = group.index + group.header.len();
+        if item.layouts()[0].width == u64::BITS {
+            let starts = (start..start + group.payload.len()).step_by(item.words());
+            return (
+                starts.map(|at| Record::of_words(self.words, at..at + item.words())).collect(),
+                None,
+            );
+        }
+        let count = halves(group.payload).count();
+        let half = |number: usize| {
+            let lsb = if number.is_multiple_of(2) { u32::BITS } else { 0 };
+            Record::default().with(self.words, start + number / 2, lsb, u32::BITS)
+        };
+        ((0..count).map(half).collect(), (count % 2 == 1).then_some(start + count / 2))
+    }
 }
 
 /// Each item is paired together with its module's header.
 fn modules(
     allowed: &Allowed,
-    item: Record,
-    nodes: [&[Node]; 2],
-    tolerated: &mut Tolerated,
-) -> Vec<Node> {
-    let rule =
-        Rule::of_layouts(allowed, &[Record::ModuleHeader.layouts(), item.layouts()].concat());
-    let sides = nodes.map(|nodes| {
-        let items = nodes
-            .iter()
-            .flat_map(|node| node.items.iter().map(|item| vec![node.words[0], item[0], item[1]]));
-        items.collect::<Vec<_>>()
+    item: f150::Record,
+    sides: [Groups<'_>; 2],
+    judgement: &mut Judgement<'_>,
+) {
+    let [(expected, due_padding), (actual, padding)] = sides.map(|side| {
+        let (mut records, mut padding) = (Vec::new(), Record::default());
+        for group in side.groups {
+            let (header, (items, padded)) = (side.header(group), side.items(group, item));
+            records.extend(items.into_iter().map(|item| item.under(&header)));
+            if let Some(index) = padded {
+                padding = padding.with(side.words, index, 0, u32::BITS);
+            }
+        }
+        (records, padding)
     });
-    let sides = sides.each_ref().map(Vec::as_slice);
-    let (paired, extra) = Pairing::same(&rule, sides)
-        .with_nearest(&rule, sides, 1)
-        .reconcile(&rule, sides, tolerated);
+    let layouts = [f150::Record::ModuleHeader.layouts(), item.layouts()].concat();
+    Rule::of_layouts(allowed, &layouts).compare_in_any_order([&expected, &actual], 1, judgement);
+    judgement.leave_out([&due_padding, &padding], "padding after an odd number of halves");
+}
 
-    let module = |items: &[Vec<u64>]| {
-        node(
-            Record::ModuleHeader,
-            &items[0][..1],
-            items.iter().map(|item| [item[1], item[2]]).collect(),
-        )
+fn slices(allowed: &Allowed, sides: [Groups<'_>; 2], judgement: &mut Judgement<'_>) {
+    let rule = Rule::of_layouts(allowed, f150::Record::SliceHeader.layouts());
+    let slices = sides.map(|side| {
+        let slices = side.groups.chunk_by(|_, next| next.record != f150::Record::SliceHeader);
+        slices.map(|groups| Groups { groups, ..side }).collect::<Vec<_>>()
+    });
+    let of_each = |record: &dyn Fn(Groups<'_>) -> Record| {
+        slices.each_ref().map(|slices| slices.iter().copied().map(record).collect::<Vec<_>>())
     };
-    let mut paired = paired.into_iter();
-    let mut relaxed = Vec::new();
-    for expected in nodes[0] {
-        let items: Vec<_> = paired.by_ref().take(expected.items.len()).flatten().collect();
-        relaxed.extend(
-            (!items.is_empty()).then(|| Node { padding: expected.padding, ..module(&items) }),
-        );
-    }
-    relaxed.extend(extra.chunk_by(|a, b| a[0] == b[0]).map(module));
-    relaxed
-}
-
-fn slices(allowed: &Allowed, nodes: [&[Node]; 2], tolerated: &mut Tolerated) -> Vec<Node> {
-    let rule = Rule::of_layouts(allowed, Record::SliceHeader.layouts());
-    let [expected, actual] = nodes.map(|nodes| {
-        nodes.chunk_by(|_, next| next.record != Record::SliceHeader).collect::<Vec<_>>()
-    });
-    let headers = [&expected, &actual]
-        .map(|slices| slices.iter().map(|slice| slice[0].words.clone()).collect::<Vec<_>>());
+    let (headers, wholes) =
+        (of_each(&|slice| slice.header(&slice.groups[0])), of_each(&|slice| slice.whole()));
     let headers = headers.each_ref().map(Vec::as_slice);
-    let pairing = Pairing::same(&rule, headers).with_nearest(&rule, headers, 0);
-    let (paired, _) = pairing.reconcile(&rule, headers, tolerated);
-
-    let mut relaxed = Vec::new();
-    for ((slice, partner), header) in expected.iter().zip(&pairing.partners).zip(paired) {
-        let (Some(partner), Some(header)) = (*partner, header) else { continue };
-        relaxed.push(node(Record::SliceHeader, &header, Vec::new()));
-        relaxed.extend(modules(
-            allowed,
-            Record::Hit,
-            [&slice[1..], &actual[partner][1..]],
-            tolerated,
-        ));
+    let pairs = Pairs::of_same(&rule, headers).with_nearest(&rule, headers, 0);
+    for pair in pairs.iter() {
+        judgement.compare(&rule, [0, 1].map(|side| &headers[side][pair[side]]));
+        let pair = [0, 1].map(|side| slices[side][pair[side]]);
+        let contents = pair.map(|slice| Groups { groups: &slice.groups[1..], ..slice });
+        modules(allowed, f150::Record::Hit, contents, judgement);
     }
-    relaxed.extend(pairing.extra().flat_map(|index| actual[index].to_vec()));
-    relaxed
+    judgement.report_unpaired(&pairs, wholes.each_ref().map(Vec::as_slice));
 }
 
-fn tracks(
-    allowed: &Allowed,
-    [expected, actual]: [&[Node]; 2],
-    tolerated: &mut Tolerated,
-) -> Vec<Node> {
-    let [header_rule, hit_rule] = [Record::TrackHeader, Record::Hit]
+fn tracks(allowed: &Allowed, sides: [Groups<'_>; 2], judgement: &mut Judgement<'_>) {
+    let [header_rule, hit_rule] = [f150::Record::TrackHeader, f150::Record::Hit]
         .map(|record| Rule::of_layouts(allowed, record.layouts()));
-    let hits = |track: &Node| track.items.iter().map(|hit| hit.to_vec()).collect::<Vec<_>>();
-    let (ours, theirs): (Vec<_>, Vec<_>) =
-        (expected.iter().map(hits).collect(), actual.iter().map(hits).collect());
+    let headers = sides.map(Groups::headers);
+    let wholes = sides.map(|side| {
+        side.groups.chunks(1).map(|groups| Groups { groups, ..side }.whole()).collect::<Vec<_>>()
+    });
+    let [ours, theirs] = sides.map(|side| {
+        side.groups.iter().map(|track| side.items(track, f150::Record::Hit).0).collect::<Vec<_>>()
+    });
     let hit_pairs =
-        |seeker: usize, index: usize| Pairing::same(&hit_rule, [&ours[seeker], &theirs[index]]);
+        |seeker: usize, index: usize| Pairs::of_same(&hit_rule, [&ours[seeker], &theirs[index]]);
 
     let mut holders: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, hits) in theirs.iter().enumerate() {
-        hits.iter().for_each(|hit| holders.entry(hit_rule.key(hit)).or_default().push(index));
+        hits.iter()
+            .for_each(|hit| holders.entry(hit_rule.key(hit.values())).or_default().push(index));
     }
     let is_match = |seeker: usize, index: usize| {
-        let shared = || hit_pairs(seeker, index).partners.iter().flatten().count();
+        let shared = || hit_pairs(seeker, index).iter().count();
         let all = ours[seeker].len().max(theirs[index].len());
         match allowed.shared_hits {
             Some(needed) => shared() >= needed.min(all),
             None => {
-                header_rule.distance(&expected[seeker].words, &actual[index].words) == 0
+                header_rule.distance([&headers[0][seeker], &headers[1][index]]) == 0
                     && shared() == all
             }
         }
     };
     let rivals = |seeker: usize| {
-        ours[seeker].iter().filter_map(|hit| holders.get(&hit_rule.key(hit))).flatten().copied()
+        ours[seeker]
+            .iter()
+            .filter_map(|hit| holders.get(&hit_rule.key(hit.values())))
+            .flatten()
+            .copied()
     };
-    let pairing = Pairing::largest([expected.len(), actual.len()], rivals, is_match);
-    let matched = pairing.partners.clone();
-    let headers = [expected, actual].map(own_words);
-    let pairing = pairing.with_nearest(&header_rule, headers.each_ref().map(Vec::as_slice), 0);
-    pairing.note_order(tolerated);
+    let matched = Pairs::largest([ours.len(), theirs.len()], rivals, is_match);
+    let pairs =
+        matched.clone().with_nearest(&header_rule, headers.each_ref().map(Vec::as_slice), 0);
 
-    let mut relaxed = Vec::new();
-    for (seeker, track) in expected.iter().enumerate() {
-        let Some(index) = pairing.partners[seeker] else { continue };
-        if allowed.shared_hits.is_some() && matched[seeker].is_some() {
-            tolerated.add("tracks matched by shared hits", (*track != actual[index]).into());
-            relaxed.push(track.clone());
-            continue;
+    for [seeker, index] in pairs.iter() {
+        if allowed.shared_hits.is_some() && matched.partner(seeker).is_some() {
+            judgement
+                .accept([&wholes[0][seeker], &wholes[1][index]], "tracks matched by shared hits");
+        } else {
+            judgement.compare(&header_rule, [&headers[0][seeker], &headers[1][index]]);
+            hit_rule.compare_in_any_order([&ours[seeker], &theirs[index]], 0, judgement);
         }
-        let sides = [&ours[seeker][..], &theirs[index][..]];
-        let hit_pairs = hit_pairs(seeker, index).with_nearest(&hit_rule, sides, 0);
-        let (paired, extra) = hit_pairs.reconcile(&hit_rule, sides, tolerated);
-        let hits = paired.into_iter().flatten().chain(extra).map(|hit| [hit[0], hit[1]]).collect();
-        relaxed.push(node(
-            Record::TrackHeader,
-            &header_rule.reconcile(&track.words, &actual[index].words, tolerated),
-            hits,
-        ));
     }
-    relaxed.extend(pairing.extra().map(|index| actual[index].clone()));
-    relaxed
+    judgement.report_unpaired(&pairs, wholes.each_ref().map(Vec::as_slice));
 }

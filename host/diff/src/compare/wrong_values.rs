@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 
 use lockstep_core::{Encoding, Field};
 
-use super::rule::{Sides, low_bits, ordinal};
+use super::sides::Sides;
+use crate::files::hex;
+use crate::tolerance::ordinal;
+use crate::words::low_bits;
 use crate::{BitTally, FieldTally, PortTally, Spread, WordSlice};
 
 /// For each byte, its bits spread over the eight bytes of a `u64`, so that one sum counts them all.
@@ -19,12 +22,17 @@ const LANES: [u64; 256] = {
     lanes
 };
 
-pub(super) struct Census<'a> {
+pub(super) struct WrongValues<'a> {
+    /// The words as they are compared.
     sides: Sides<'a>,
+    /// The actual words as they were read.
+    written: WordSlice<'a>,
     width: u32,
     fields: &'a [Field<'static>],
     /// The offsets in each of `fields`.
-    offsets: Vec<Option<Spread>>,
+    offsets: Vec<Option<FieldTally>>,
+    /// The indices of the least and the greatest wrong word, if the words are wide.
+    extremes: Option<[usize; 2]>,
     /// The wrong bits of the word in hand.
     wrong: Vec<u8>,
     /// For each byte of a word, the lanes of its raised and of its cleared bits.
@@ -33,11 +41,13 @@ pub(super) struct Census<'a> {
     bits: Vec<BitTally>,
 }
 
-impl<'a> Census<'a> {
-    pub fn new(sides: Sides<'a>, fields: &'a [Field<'static>]) -> Self {
+impl<'a> WrongValues<'a> {
+    pub fn new(sides: Sides<'a>, written: WordSlice<'a>, fields: &'a [Field<'static>]) -> Self {
         let stride = sides.rule.cared.len();
         Self {
             sides,
+            written,
+            extremes: None,
             width: sides.expected.width(),
             fields,
             offsets: vec![None; fields.len()],
@@ -48,9 +58,9 @@ impl<'a> Census<'a> {
         }
     }
 
-    /// Counts one wrong value.
+    /// Counts one wrong value, by its index among the expected, the compared and the written words.
     #[inline]
-    pub fn add(&mut self, expected: usize, actual: usize, port: &mut PortTally) {
+    pub fn add(&mut self, [expected, actual, written]: [usize; 3], port: &mut PortTally) {
         self.sides.wrong_bits(expected, actual, &mut self.wrong);
         let (expected, actual) =
             (self.sides.expected.word(expected), self.sides.actual.word(actual));
@@ -67,31 +77,57 @@ impl<'a> Census<'a> {
         let fields = self.fields.iter().zip(&mut self.offsets);
         if self.width > u64::BITS {
             for (field, offsets) in fields.filter(|(field, _)| field.bits(&self.wrong) != 0) {
-                let offset = offset(field, field.bits(expected), field.bits(actual));
-                Spread::widen(offsets, Some(Spread::of(offset)));
+                add_to(offsets, offset(field, field.bits(expected), field.bits(actual)));
             }
-            port.bytes_swapped += u64::from(expected.iter().eq(actual.iter().rev()));
-            return;
+            return self.add_wide(expected, written, port);
         }
         let whole = Field::new("", 0, self.width);
-        let [expected, actual, wrong] =
-            [expected, actual, &self.wrong].map(|bytes| low_bits(bytes) & whole.mask());
+        let [expected, compared, wrong, actual] =
+            [expected, actual, &self.wrong, self.written.word(written)]
+                .map(|bytes| low_bits(bytes) & whole.mask());
         for (field, offsets) in fields {
             let bits = |word: u64| word >> field.lsb & field.mask();
             if bits(wrong) != 0 {
-                Spread::widen(
-                    offsets,
-                    Some(Spread::of(offset(field, bits(expected), bits(actual)))),
-                );
+                add_to(offsets, offset(field, bits(expected), bits(compared)));
             }
         }
-        Spread::widen(&mut port.offset, Some(Spread::of(offset(&whole, expected, actual))));
+        let offset = offset(&whole, expected, actual);
+        Spread::widen(&mut port.offset, Some(offset.offset));
+        port.offsets_wrapped += offset.wrapped;
         Spread::widen(&mut port.actual, Some(Spread::of(actual.cast_signed())));
         let (spare, half) = (u64::BITS - self.width, self.width / 2);
         let exchanged = (expected >> half | expected << half) & whole.mask();
         port.bytes_swapped += u64::from(spare % 8 == 0 && expected.swap_bytes() >> spare == actual);
         port.halves_swapped += u64::from(spare % 2 == 0 && exchanged == actual);
         port.bits_reversed += u64::from(expected.reverse_bits() >> spare == actual);
+    }
+
+    /// The patterns of a whole word of more than 64 bits.
+    fn add_wide(&mut self, expected: &[u8], written: usize, port: &mut PortTally) {
+        let (words, width) = (self.written, self.width as usize);
+        let actual = words.word(written);
+        let is_below = |one: &[u8], other: &[u8]| one.iter().rev().lt(other.iter().rev());
+        let [least, greatest] = self.extremes.get_or_insert([written; 2]);
+        if is_below(actual, words.word(*least)) {
+            *least = written;
+        } else if is_below(words.word(*greatest), actual) {
+            *greatest = written;
+        }
+        if let Some(offset) = wide_offset(expected, actual, width) {
+            Spread::widen(&mut port.offset, Some(Spread::of(offset)));
+            port.offsets_wrapped += u64::from((offset < 0) != is_below(actual, expected));
+        }
+        let bit = |word: &[u8], index: usize| word[index / 8] >> (index % 8) & 1;
+        let is_moved = |from: &dyn Fn(usize) -> usize| {
+            u64::from((0..width).all(|index| bit(actual, index) == bit(expected, from(index))))
+        };
+        if width % 8 == 0 {
+            port.bytes_swapped += is_moved(&|index| width - 8 - index / 8 * 8 + index % 8);
+        }
+        if width % 2 == 0 {
+            port.halves_swapped += is_moved(&|index| (index + width / 2) % width);
+        }
+        port.bits_reversed += is_moved(&|index| width - 1 - index);
     }
 
     fn empty_lanes(&mut self) {
@@ -112,7 +148,7 @@ impl<'a> Census<'a> {
         let byte = |bits: &[BitTally]| {
             bits.iter().rev().fold(0, |byte, bit| byte << 1 | u8::from(is_wrong(bit)))
         };
-        let steady = steady_bits(self.sides.actual, self.bits.chunks(8).map(byte).collect());
+        let steady = steady_bits(self.written, self.bits.chunks(8).map(byte).collect());
         for (index, bit) in self.bits.into_iter().enumerate().filter(|(_, bit)| is_wrong(bit)) {
             port.add_bit(
                 index as u32,
@@ -120,14 +156,22 @@ impl<'a> Census<'a> {
             );
         }
         for (field, offsets) in self.fields.iter().zip(self.offsets) {
-            if let Some(offset) = offsets {
-                port.add_field(
-                    field.name,
-                    FieldTally { offset, float: field.encoding == Encoding::Float },
-                );
-                *cells.entry(field.name.to_owned()).or_default() += offset.count;
+            if let Some(offsets) = offsets {
+                port.add_field(field.name, offsets);
+                *cells.entry(field.name.to_owned()).or_default() += offsets.offset.count;
             }
         }
+        if let Some(extremes) = self.extremes {
+            port.add_wide(extremes.map(|index| hex(self.written, index)));
+        }
+    }
+}
+
+#[inline]
+fn add_to(known: &mut Option<FieldTally>, more: FieldTally) {
+    match known {
+        Some(known) => known.join(more),
+        None => *known = Some(more),
     }
 }
 
@@ -148,11 +192,30 @@ fn steady_bits(words: WordSlice<'_>, mut bits: Vec<u8>) -> Vec<u8> {
 /// Actual less expected: in ulps for a float, and otherwise modulo the field's size, so that a
 /// constant error stays constant where the field wraps.
 #[inline]
-pub(super) fn offset(field: &Field, expected: u64, actual: u64) -> i64 {
-    if field.encoding == Encoding::Float {
-        let ulps = ordinal(field, actual) - ordinal(field, expected);
-        return ulps.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
+pub(super) fn offset(field: &Field, expected: u64, actual: u64) -> FieldTally {
+    let steps = ordinal(field, actual) - ordinal(field, expected);
+    let float = field.encoding == Encoding::Float;
+    let offset = if float {
+        steps.clamp(i64::MIN.into(), i64::MAX.into()) as i64
+    } else {
+        let spare = if field.width == 1 { 0 } else { u64::BITS - field.width };
+        (actual.wrapping_sub(expected) << spare).cast_signed() >> spare
+    };
+    let wrapped = u64::from(i128::from(offset) != steps);
+    FieldTally { offset: Spread::of(offset), float, width: field.width, wrapped }
+}
+
+/// Actual less expected, modulo the size of a word of more than 64 bits, if that fits 64 bits.
+fn wide_offset(expected: &[u8], actual: &[u8], width: usize) -> Option<i64> {
+    let (offset, mut borrow) = low_bits(actual).overflowing_sub(low_bits(expected));
+    let sign = if offset.cast_signed() < 0 { u8::MAX } else { 0 };
+    for index in size_of::<u64>()..width.div_ceil(8) {
+        let byte;
+        (byte, borrow) = actual[index].borrowing_sub(expected[index], borrow);
+        let spare = (8 * (index + 1)).saturating_sub(width);
+        if (byte ^ sign) << spare != 0 {
+            return None;
+        }
     }
-    let spare = if field.width == 1 { 0 } else { u64::BITS - field.width };
-    (actual.wrapping_sub(expected) << spare).cast_signed() >> spare
+    Some(offset.cast_signed())
 }
