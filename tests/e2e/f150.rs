@@ -4,6 +4,7 @@ mod faults;
 mod firmware;
 mod inputs;
 mod kernels;
+mod process_hits;
 mod reference;
 mod words;
 

@@ -95,6 +95,9 @@ fn error_records_may_come_in_any_order_but_none_may_be_lost() {
     let finding = &report["findings"][0];
     assert_eq!(report["findings_total"], 1);
     assert_eq!([&finding["kind"], &finding["port"]], ["missing", "errors"]);
+
+    let fewer = edited_set("errors", |lines| drop(lines.remove(7)));
+    fewer.lockstep("run pixel set --expect set").exits(1).says("from words[");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use core::iter;
 
 use super::grammar::State;
 use super::words::{EventFooter3, GlobalHit1, ModuleHeader};
-use super::{FOOTER_CRC, FramingError, Grammar, Hit, Record};
+use super::{FOOTER_CRC, FramingError, Grammar, Hit, Record, WordCount};
 
 /// An event that follows its grammar.
 #[derive(Clone, Copy, Debug)]
@@ -32,8 +32,8 @@ pub struct Group<'a> {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Oddity {
-    /// `word_count` is wrong.
-    #[error("word_count is not the event's length less one")]
+    /// `word_count` is that of no [`WordCount`].
+    #[error("word_count is not the event's length less one, or less three")]
     WordCount(usize),
     /// `crc` is not [`FOOTER_CRC`].
     #[error("the footer's crc is not the usual constant")]
@@ -119,7 +119,7 @@ impl<'a> Event<'a> {
         })
     }
 
-    /// The end marks and footer fields that differ from what a [`Writer`](super::Writer) gives.
+    /// The end marks and footer fields that differ from what ATLAS's tools write.
     pub fn oddities(self) -> impl Iterator<Item = Oddity> {
         let (end, last) = (self.words.len() - FOOTER, self.words.len() - 1);
         let lastword = self.grammar.item().lastword_bit();
@@ -139,9 +139,10 @@ impl<'a> Event<'a> {
             })
         });
         let footer = EventFooter3(self.words[last]);
+        let counts = |kind: &WordCount| kind.of(last + 1) == footer.word_count() as usize;
         records
             .chain(hits.map(Oddity::LastOfSlice))
-            .chain((footer.word_count() as usize != last).then_some(Oddity::WordCount(last)))
+            .chain((!WordCount::ALL.iter().any(counts)).then_some(Oddity::WordCount(last)))
             .chain((footer.crc() != FOOTER_CRC).then_some(Oddity::Crc(last)))
     }
 }
@@ -216,6 +217,13 @@ mod tests {
             oddities(Grammar::Slices, &framed(&slice(1, 0))),
             [Oddity::LastOfSlice(5), Oddity::LastOfSlice(10)]
         );
+    }
+
+    #[test]
+    fn word_count_may_end_before_itself_or_before_the_footer() {
+        let mut words = framed(&[]);
+        WordCount::LengthLess3.write(&mut words);
+        assert_eq!((words[5], oddities(Grammar::Hits, &words)), (0x3_02ad_bac5, vec![]));
     }
 
     #[test]

@@ -28,12 +28,16 @@ mod bitmap;
 mod event;
 mod grammar;
 mod record;
+mod rows;
+mod word_count;
 mod writer;
 
 pub use bitmap::{Strip, encode_strips};
 pub use event::{Event, Group, Oddity};
 pub use grammar::{FramingError, Grammar, Parser, Place};
 pub use record::{Hit, Record, halves};
+pub use rows::RowEvent;
+pub use word_count::WordCount;
 pub use words::LAYOUTS;
 pub use writer::{TooShort, Writer, Written};
 

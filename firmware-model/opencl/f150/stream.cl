@@ -196,4 +196,7 @@ void frame(__global ulong *out, Input in, Room room, ulong errors) {
     out[footer] = (ulong)FLAG_FOOTER << 56;
     out[footer + 1] = in.sound ? in.errors | errors | (room.fits ? 0 : ERROR_OVERFLOW) : ERROR_FRAMING;
     out[footer + 2] = (footer + 2) << 32 | 0x02adbac5;
+#ifdef WORD_COUNT_LESS_3
+    out[footer + 2] -= 2UL << 32;
+#endif
 }

@@ -12,13 +12,13 @@ pub const PEAK: usize = 2;
 
 /// One of the amplifier's three ranges: an index into the arrays of a [`Calibration`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Range {
+pub enum GainRange {
     X12,
     X6,
     X1,
 }
 
-impl From<Gain> for Range {
+impl From<Gain> for GainRange {
     fn from(gain: Gain) -> Self {
         match gain {
             Gain::X12 => Self::X12,
@@ -77,7 +77,7 @@ impl Calibration {
 
     /// The noise at gain 12, the unit of several thresholds.
     pub(super) const fn rms_x12(&self) -> f32 {
-        self.rms[Range::X12 as usize]
+        self.rms[GainRange::X12 as usize]
     }
 }
 

@@ -3,7 +3,7 @@
 use lockstep_core::Coverage;
 use lockstep_core::ecal::{Gain, IN_TIME, Subdetector};
 
-use super::conditions::{PEAK, Range};
+use super::conditions::{GainRange, PEAK};
 use super::digis::Channel;
 use super::minimise::{Problem, Vector};
 use super::{Case, Rules};
@@ -29,10 +29,10 @@ pub fn prep_1d(channel: &Channel, rules: Rules, coverage: &mut Coverage) -> Prep
     let factors = calibration.factors();
     let mut signal = Vector::default();
     for (value, sample) in signal.iter_mut().zip(channel.samples) {
-        let range = Range::from(sample.gain()) as usize;
+        let range = GainRange::from(sample.gain()) as usize;
         *value = (f32::from(sample.adc()) - calibration.mean[range]) * factors[range];
     }
-    let mut pedestal = calibration.mean[Range::from(channel.samples[IN_TIME].gain()) as usize];
+    let mut pedestal = calibration.mean[GainRange::from(channel.samples[IN_TIME].gain()) as usize];
 
     let saturated = channel.samples_at(Gain::Saturated);
     let saturated_run = (3..=5).any(|start| saturated >> start & 0b11111 == 0b11111);
@@ -68,9 +68,10 @@ pub fn prep_2d<'a>(
     prepared: &Prepared,
     coverage: &mut Coverage,
 ) -> Problem<'a> {
-    let range = if prepared.switched { channel.samples[IN_TIME].gain().into() } else { Range::X12 };
-    coverage.reach_if(range == Range::X6, Case::NoiseGain6);
-    coverage.reach_if(range == Range::X1, Case::NoiseGain1);
+    let range =
+        if prepared.switched { channel.samples[IN_TIME].gain().into() } else { GainRange::X12 };
+    coverage.reach_if(range == GainRange::X6, Case::NoiseGain6);
+    coverage.reach_if(range == GainRange::X1, Case::NoiseGain1);
     let noise = &channel.calibration.noise[range as usize];
     Problem { signal: prepared.signal, noise, calibration: channel.calibration }
 }

@@ -76,8 +76,8 @@ pub fn make_ratio(
         .flat_map(|i| (i + 1..SAMPLES).filter(in_pulse).map(move |j| (i, j)));
 
     let mut polynomial = Mean::EMPTY;
-    let mut candidates = [None; PAIRS];
-    for ((i, j), candidate) in pairs.zip(&mut candidates) {
+    let mut candidates = heapless::Vec::<_, PAIRS>::new();
+    for (i, j) in pairs {
         let (first, distance) = (i as f32, (j - i) as f32);
         let (ratio, error) = ratio_of(pulse, i, j, rules);
         let limit = exp(distance / beta) - RATIO_MARGIN;
@@ -105,11 +105,11 @@ pub fn make_ratio(
             if with_itself > 0.0 { with_samples * (with_samples / with_itself) } else { 0.0 };
         let chi2 = (null.squares - explained) / null.usable;
         if chi2 > 0.0 && time > 0.0 && error > 0.0 {
-            *candidate = Some((Time { peak: time, error }, chi2));
+            candidates.extend([(Time { peak: time, error }, chi2)]);
         }
     }
 
-    let candidates = candidates.iter().flatten();
+    let candidates = candidates.iter();
     let best = candidates.clone().fold(f32::INFINITY, |best, &(_, chi2)| best.min(chi2));
     let mut shape = Mean::EMPTY;
     for &(time, _) in candidates.filter(|&(_, chi2)| chi2 - best < 1.0) {

@@ -73,5 +73,23 @@ cases! {
         LaterFraming = "broken framing after clustering (needs that stage's own input)",
         L2gDropped = "strip-l2g drops a cluster (needs that stage's own input)",
         UnknownSlice = "slice not in the list (needs that stage's own input)",
+        DefectZeroRdo = "processHits: D1, an RDO that is all zero",
+        DefectErasedHit = "processHits: D2, a hit erased",
+        DefectLongRun = "processHits: D3, a run of 256 strips",
+        DefectRowWithoutLast = "processHits: D4, a row without last",
+        DefectWideCluster = "processHits: D5, a cluster of 64 strips",
+        DefectLastwordByRow = "processHits: D6, both rows in the final module",
+    }
+}
+
+impl Case {
+    /// Whether only [`strip_clustering`](super::strip_clustering) reaches it.
+    pub fn needs_strip_clustering(self) -> bool {
+        (Self::StripFraming as usize..=Self::StripClosed as usize).contains(&(self as usize))
+    }
+
+    /// Whether only [`process_hits`](super::process_hits) reaches it.
+    pub fn needs_process_hits(self) -> bool {
+        self as usize >= Self::DefectZeroRdo as usize
     }
 }

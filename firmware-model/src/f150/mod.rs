@@ -38,34 +38,55 @@ mod geometry;
 mod inside_out;
 mod outcome;
 mod pixel_clustering;
+mod process_hits;
 mod settings;
 mod slicing;
 mod strip_clustering;
 mod strip_l2g;
+mod strip_row;
 #[cfg(test)]
 mod testing;
 
 pub use case::Case;
 pub use edm_prep::edm_prep;
-pub use generate::{Generator, Population};
+pub use generate::{Generator, Population, StripInputs};
 pub use geometry::{Detector, Module};
 pub use inside_out::{inside_out, inside_out_scratch};
 pub use outcome::Outcome;
 pub use pixel_clustering::{pixel_clustering, pixel_clustering_scratch};
+pub use process_hits::{
+    Anomaly, Sighting, process_hits, process_hits_anomalies, process_hits_identifier,
+};
 pub use settings::{Capacities, Cut, Cuts, OutOfRange, Slice};
 pub use slicing::slicing;
 pub use strip_clustering::strip_clustering;
-pub use strip_l2g::strip_l2g;
+pub use strip_l2g::{strip_l2g, strip_l2g_by_row};
+
+macro_rules! kernels {
+    () => {
+        concat!(
+            include_str!("../../opencl/f150/stream.cl"),
+            include_str!("../../opencl/f150/geometry.cl"),
+            include_str!("../../opencl/f150/pixels.cl"),
+            include_str!("../../opencl/f150/strips.cl"),
+            include_str!("../../opencl/f150/containers.cl"),
+            include_str!("../../opencl/f150/slicing.cl"),
+            include_str!("../../opencl/f150/tracks.cl"),
+        )
+    };
+}
 
 /// The nine kernels in OpenCL C, under ATLAS's names. A launch takes one event.
-pub const OPENCL: &str = concat!(
-    include_str!("../../opencl/f150/stream.cl"),
-    include_str!("../../opencl/f150/geometry.cl"),
-    include_str!("../../opencl/f150/pixels.cl"),
-    include_str!("../../opencl/f150/strips.cl"),
-    include_str!("../../opencl/f150/containers.cl"),
-    include_str!("../../opencl/f150/slicing.cl"),
-    include_str!("../../opencl/f150/tracks.cl"),
+pub const OPENCL: &str = kernels!();
+
+/// The same, but with the strip clustering of [`process_hits`], and a local-to-global kernel that
+/// reads its clusters. Those two must each run as a single task.
+pub const OPENCL_PROCESS_HITS: &str = concat!(
+    "// The two kernels of these names at the end take the place of the usual ones.\n",
+    "#define processHits usual_strip_clustering\n",
+    "#define l2g_strip_tool usual_strip_l2g\n\n",
+    kernels!(),
+    include_str!("../../opencl/f150/process_hits.cl"),
 );
 
 /// The most work-items in a group that [`OPENCL`] takes. Any fewer give the same words.

@@ -29,7 +29,7 @@ pub fn pixel_clustering(
     scratch: &mut [u32],
     outputs: [&mut [u64]; 2],
 ) -> Result<Outcome<2>, TooShort> {
-    let mut finder = Finder::new(scratch, rdos.len())?;
+    let mut finder = ClusterFinder::new(scratch, rdos.len())?;
     let Ok(event) = Event::parse(Grammar::PixelRdo, rdos) else {
         return Outcome::broken(outputs, Case::PixelFraming);
     };
@@ -67,7 +67,7 @@ pub fn pixel_clustering(
 }
 
 /// Finds the connected pixels of one module. Pixels are known by their position in the module.
-struct Finder<'a> {
+struct ClusterFinder<'a> {
     /// The latest pixel filed in each cell.
     cells: &'a mut [u32],
     /// The pixel filed in the same cell before this one.
@@ -78,7 +78,7 @@ struct Finder<'a> {
     followers: &'a mut [u32],
 }
 
-impl<'a> Finder<'a> {
+impl<'a> ClusterFinder<'a> {
     fn new(scratch: &'a mut [u32], words: usize) -> Result<Self, TooShort> {
         let (cells, rest) = room(scratch, pixel_clustering_scratch(words))?.split_at_mut(CELLS);
         let (filed_before, rest) = rest.split_at_mut(words);
@@ -166,7 +166,8 @@ struct Cluster {
     low: [i64; 2],
     high: [i64; 2],
     tot: i64,
-    channels: [u64; 4],
+    /// The identifiers of its first pixels.
+    channels: heapless::Vec<u64, 4>,
 }
 
 impl Cluster {
@@ -178,13 +179,12 @@ impl Cluster {
             low: [i64::MAX; 2],
             high: [0; 2],
             tot: 0,
-            channels: [0; 4],
+            channels: heapless::Vec::new(),
         };
         for pixel in members {
             let place = [pixel.row(), pixel.col()].map(i64::from);
-            if let Some(listed) = cluster.channels.get_mut(cluster.size as usize) {
-                *listed = channel(module, place[0], place[1]);
-            }
+            // A record has no room for later ones.
+            cluster.channels.push(channel(module, place[0], place[1])).ok();
             for (axis, index) in place.into_iter().enumerate() {
                 cluster.sums[axis] += index;
                 cluster.low[axis] = cluster.low[axis].min(index);
@@ -234,7 +234,7 @@ impl Cluster {
             .wrapping(PixelEdm10::GLOBALPOSITION_Z, global[2])
             .saturating(PixelEdm10::TOTAL_TOT, self.tot)
             .saturating(PixelEdm10::INDEX, index);
-        let [a, b, c, d] = self.channels;
+        let [a, b, c, d] = [0, 1, 2, 3].map(|at| self.channels.get(at).copied().unwrap_or(0));
         [hash.0, a, b, c, d, shape.0, spread.0, place.0, channel(header, row >> 8, col >> 8), end.0]
     }
 

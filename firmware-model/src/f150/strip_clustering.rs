@@ -4,8 +4,9 @@ use lockstep_core::f150::words::*;
 use lockstep_core::f150::{Event, Grammar, Record, TooShort, Writer, halves};
 use lockstep_core::{Coverage, Word};
 
-use super::geometry::{MAX_CHANNELS, Sensor, channel, variance};
+use super::geometry::{Sensor, channel, variance};
 use super::outcome::Notes;
+use super::strip_row::{Run, StripRow};
 use super::{Case, Detector, Module, Outcome};
 
 const LONGEST_CLUSTER: usize = StripCluster::NSTRIPS.max() as usize;
@@ -26,7 +27,7 @@ pub fn strip_clustering(
     notes.coverage.reach_if(event.body().is_empty(), Case::StripEmpty);
     notes.coverage.reach_if(event.error_flags() != 0, Case::StripFlags);
 
-    let mut rows = [Row::EMPTY; 2];
+    let mut rows = [StripRow::EMPTY; 2];
     let mut index = 0;
     for group in event.groups() {
         let header = group.module();
@@ -35,9 +36,10 @@ pub fn strip_clustering(
             continue;
         };
         for rdo in halves(group.payload).map(StripRdo) {
-            rows[usize::from(rdo.first().row)].fire(rdo, sensor.module.nrow as usize, &mut notes);
+            let row = &mut rows[usize::from(rdo.first().row)];
+            fire(row, rdo, sensor.module.nrow as usize, &mut notes);
         }
-        let fired = rows.each_ref().map(|row| row.occupied != 0);
+        let fired = rows.each_ref().map(|row| !row.is_empty());
         let lookalike = group.payload.last().map(|&last| EventFooter1(last).flag());
         notes.coverage.reach_if(lookalike == Record::EventFooter.flag(), Case::StripLookalike);
         notes.coverage.reach_if(fired == [true; 2], Case::StripBothRows);
@@ -45,7 +47,8 @@ pub fn strip_clustering(
 
         clusters.begin_module(header);
         for (row, strips) in (0..).zip(&mut rows) {
-            while let Some((first, size)) = strips.take_run(&mut notes.coverage) {
+            while let Some(Run { first, size, is_cut }) = strips.take_run(LONGEST_CLUSTER) {
+                notes.coverage.reach_if(is_cut, Case::StripClosed);
                 let cluster = StripCluster(0)
                     .wrapping(StripCluster::ROW, row)
                     .wrapping(StripCluster::NSTRIPS, size as i64)
@@ -65,53 +68,17 @@ pub(super) fn centroid(cluster: StripCluster) -> [i64; 2] {
     [256 * i64::from(cluster.strip_index()) + 128 * i64::from(cluster.nstrips()), 128]
 }
 
-/// The fired strips of one row, as bits.
-#[derive(Clone, Copy)]
-struct Row {
-    /// One word more than the strips need, so that every run has an end.
-    words: [u64; MAX_CHANNELS / 64 + 1],
-    /// A bit for each word that is not zero.
-    occupied: u64,
-}
-
-impl Row {
-    const EMPTY: Self = Self { words: [0; _], occupied: 0 };
-
-    #[inline(always)]
-    fn fire(&mut self, rdo: StripRdo, strips: usize, notes: &mut Notes) {
-        let first = usize::from(rdo.first().index);
-        let inside = rdo.fired() & ((1 << strips.saturating_sub(first).min(4)) - 1);
-        if inside != rdo.fired() {
-            notes.dropped(Case::StripOutside);
-        }
-        let bits = u128::from(inside) << (first % 64);
-        for (word, bits) in [(first / 64, bits as u64), (first / 64 + 1, (bits >> 64) as u64)] {
-            notes.coverage.reach_if(self.words[word] & bits != 0, Case::StripRepeated);
-            self.words[word] |= bits;
-            self.occupied |= u64::from(bits != 0) << word;
-        }
-        notes.coverage.reach_if(bits >> 64 != 0 && first % CHIP >= 64, Case::StripMapCrossesChip);
+/// Turns on the strips of an RDO that lie in a row of this many.
+#[inline(always)]
+fn fire(row: &mut StripRow, rdo: StripRdo, strips: usize, notes: &mut Notes) {
+    let first = usize::from(rdo.first().index);
+    let inside = rdo.fired() & ((1 << strips.saturating_sub(first).min(4)) - 1);
+    if inside != rdo.fired() {
+        notes.dropped(Case::StripOutside);
     }
-
-    /// Removes the lowest cluster, and gives its first strip and its size.
-    #[inline(always)]
-    fn take_run(&mut self, coverage: &mut Coverage) -> Option<(usize, usize)> {
-        let word = self.occupied.trailing_zeros() as usize;
-        let first = 64 * word + self.words.get(word)?.trailing_zeros() as usize;
-        let mut size = 0;
-        loop {
-            let (word, bit) = ((first + size) / 64, (first + size) % 64);
-            let run = (self.words[word] >> bit).trailing_ones() as usize;
-            let taken = run.min(LONGEST_CLUSTER - size);
-            self.words[word] &= u64::MAX.unbounded_shl((bit + taken) as u32);
-            self.occupied &= !(u64::from(self.words[word] == 0) << word);
-            size += taken;
-            if bit + taken < 64 {
-                coverage.reach_if(taken < run, Case::StripClosed);
-                return Some((first, size));
-            }
-        }
-    }
+    notes.coverage.reach_if(row.set(first, 0, inside) & inside != 0, Case::StripRepeated);
+    let in_next_chip = u32::from(inside) >> (CHIP - first % CHIP).min(4);
+    notes.coverage.reach_if(in_next_chip != 0, Case::StripMapCrossesChip);
 }
 
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use lockstep_core::Word;
 use lockstep_core::f150::words::*;
-use lockstep_core::f150::{Event, Grammar, Record, TooShort, Writer, halves};
+use lockstep_core::f150::{Event, Grammar, Record, RowEvent, TooShort, Writer, halves};
 
 use super::geometry::Sensor;
 use super::outcome::Notes;
@@ -15,28 +15,63 @@ pub fn strip_l2g(
     [clusters, records]: [&[u64]; 2],
     outputs: [&mut [u64]; 2],
 ) -> Result<Outcome<2>, TooShort> {
-    let (Ok(clusters), Ok(records)) =
-        (Event::parse(Grammar::StripClusters, clusters), Event::parse(Grammar::StripEdm, records))
+    let clusters = Event::parse(Grammar::StripClusters, clusters).map(|event| {
+        let modules = event.groups().map(|it| (it.module(), halves(it.payload).map(StripCluster)));
+        (event.header(), event.error_flags(), modules)
+    });
+    place(geometry, clusters.ok(), records, outputs)
+}
+
+/// As [`strip_l2g`], for the outputs of [`process_hits`](super::process_hits). Hits come out in the
+/// order of their strips.
+pub fn strip_l2g_by_row(
+    geometry: &[Module],
+    [clusters, records]: [&[u64]; 2],
+    outputs: [&mut [u64]; 2],
+) -> Result<Outcome<2>, TooShort> {
+    let clusters = RowEvent::parse(clusters).map(|event| {
+        let modules = event
+            .modules()
+            .map(|(header, pairs)| (header, pairs.iter().copied().flat_map(RowEvent::clusters)));
+        (event.header(), event.error_flags(), modules)
+    });
+    place(geometry, clusters.ok(), records, outputs)
+}
+
+/// `clusters` is the header, the error flags and the modules of a sound event.
+fn place<C: Iterator<Item = StripCluster>>(
+    geometry: &[Module],
+    clusters: Option<([u64; 3], u64, impl Iterator<Item = (ModuleHeader, C)>)>,
+    records: &[u64],
+    outputs: [&mut [u64]; 2],
+) -> Result<Outcome<2>, TooShort> {
+    let (Some((header, flags, modules)), Ok(records)) =
+        (clusters, Event::parse(Grammar::StripEdm, records))
     else {
         return Outcome::broken(outputs, Case::LaterFraming);
     };
     let [hits, placed] = outputs;
-    let mut hits = Writer::new(hits, clusters.header())?;
+    let mut hits = Writer::new(hits, header)?;
     let mut placed = Writer::new(placed, records.header())?;
-    let mut notes = Notes::new(clusters.error_flags() | records.error_flags());
-    place_clusters(geometry, clusters, &mut hits, &mut notes);
+    let mut notes = Notes::new(flags | records.error_flags());
+    place_clusters(geometry, modules, &mut hits, &mut notes);
     place_records(geometry, records, &mut placed, &mut notes);
     Ok(notes.finish([hits, placed], Case::ClustersOverflow))
 }
 
-fn place_clusters(geometry: &[Module], clusters: Event, hits: &mut Writer, notes: &mut Notes) {
-    for group in clusters.groups() {
-        let Some(sensor) = Sensor::find(geometry, Detector::Strip, group.module().modhash()) else {
+fn place_clusters(
+    geometry: &[Module],
+    modules: impl Iterator<Item = (ModuleHeader, impl Iterator<Item = StripCluster>)>,
+    hits: &mut Writer,
+    notes: &mut Notes,
+) {
+    for (header, clusters) in modules {
+        let Some(sensor) = Sensor::find(geometry, Detector::Strip, header.modhash()) else {
             notes.dropped(Case::L2gDropped);
             continue;
         };
-        hits.begin_module(group.module());
-        for cluster in halves(group.payload).map(StripCluster) {
+        hits.begin_module(header);
+        for cluster in clusters {
             let end = u32::from(cluster.strip_index()) + u32::from(cluster.nstrips());
             if cluster.nstrips() == 0 || end > sensor.module.nrow {
                 notes.dropped(Case::L2gDropped);

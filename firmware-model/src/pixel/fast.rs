@@ -27,7 +27,7 @@ const _: () = assert!(cfg!(target_endian = "little"), "words are split into lane
 
 word! {
     /// What all clean hits of one ROC share. It is zero if the ROC can have none.
-    struct Entry(u64) = "entry", 64 {
+    struct RocEntry(u64) = "entry", 64 {
         /// 1 if the ROC sends [`Layer1Hit`]s.
         layer1: u8 = 63, 63;
         /// The [`HitCases`] that the ROC alone decides.
@@ -48,7 +48,7 @@ word! {
 pub struct FastDecoder<'a> {
     level: Level,
     decoder: Decoder<'a>,
-    /// An [`Entry`] for every 16-bit slot number, so that no look-up needs a bounds check.
+    /// An [`RocEntry`] for every 16-bit slot number, so that no look-up needs a bounds check.
     table: &'a [u64; FastDecoder::SCRATCH],
 }
 
@@ -119,17 +119,17 @@ impl<'a> FastDecoder<'a> {
 }
 
 /// Asks the reference decoder about a pixel in the middle of a ROC.
-fn entry(decoder: &Decoder<'_>, address: Address) -> Entry {
+fn entry(decoder: &Decoder<'_>, address: Address) -> RocEntry {
     // Valid in both layouts, and at no limit.
     let probe = Hit::emit(address, false, Pixel { row: 60, col: 20 }, 0);
     let decoded = decoder.decode(address.fed, probe, true);
-    let Outcome::Digi { chip, pixel, .. } = decoded.outcome else { return Entry(0) };
-    Entry(chip.raw_id.0.into())
-        .wrapping(Entry::MODULE, chip.module.into())
-        .wrapping(Entry::IN_LINE, chip.roc_in_det.into())
-        .wrapping(Entry::HIGH_X, (u32::from(decoder.row(&decoded).x) >= Pixel::ROWS).into())
-        .wrapping(Entry::CASES, HitCases::of(chip, pixel).0.into())
-        .wrapping(Entry::LAYER1, chip.raw_id.is_layer1().into())
+    let Outcome::Digi { chip, pixel, .. } = decoded.outcome else { return RocEntry(0) };
+    RocEntry(chip.raw_id.0.into())
+        .wrapping(RocEntry::MODULE, chip.module.into())
+        .wrapping(RocEntry::IN_LINE, chip.roc_in_det.into())
+        .wrapping(RocEntry::HIGH_X, (u32::from(decoder.row(&decoded).x) >= Pixel::ROWS).into())
+        .wrapping(RocEntry::CASES, HitCases::of(chip, pixel).0.into())
+        .wrapping(RocEntry::LAYER1, chip.raw_id.is_layer1().into())
 }
 
 /// The low and high halves of sixteen 32-bit words.
@@ -185,18 +185,18 @@ fn decode_hits<S: Simd>(
     let [place, kind] = split(first.1, second.1);
     let entry = &[splat(0), splat(0), place, kind];
 
-    let (layer1, pxid) = (field(entry, Entry::LAYER1).simd_eq(1), field(word, Hit::PXID));
+    let (layer1, pxid) = (field(entry, RocEntry::LAYER1).simd_eq(1), field(word, Hit::PXID));
     let row = layer1.select(field(word, Layer1Hit::ROW), splat(Pixel::ROWS) - (pxid >> 1));
     let col = layer1.select(field(word, Layer1Hit::COL), field(word, Hit::DCOL) << 1 | pxid & 1);
-    let along = field(entry, Entry::IN_LINE) * splat(Pixel::COLS) + col;
-    let high_x = field(entry, Entry::HIGH_X).simd_eq(1);
+    let along = field(entry, RocEntry::IN_LINE) * splat(Pixel::COLS) + col;
+    let high_x = field(entry, RocEntry::HIGH_X).simd_eq(1);
     let x = high_x.select(splat(Position::MAX.x) - row, row);
     let y = high_x.select(along, splat(Position::MAX.y) - along);
     let adc = field(word, Hit::ADC);
     x.store_slice(rows.x);
     y.store_slice(rows.y);
     adc.store_slice(rows.adc);
-    field(entry, Entry::MODULE).store_slice(rows.module);
+    field(entry, RocEntry::MODULE).store_slice(rows.module);
 
     let low = x | y << PackedDigi::Y.lsb;
     let high = y >> (u16::BITS - PackedDigi::Y.lsb) | adc << (PackedDigi::ADC.lsb - u16::BITS);
@@ -205,7 +205,7 @@ fn decode_hits<S: Simd>(
 
     let (last_row, last_col) = (splat(Pixel::ROWS - 1), splat(Pixel::COLS - 1));
     let bit = |case: Case| splat(1 << case as u32);
-    let cases = field(entry, Entry::CASES)
+    let cases = field(entry, RocEntry::CASES)
         | row.simd_eq(0).select(bit(Case::FirstRow), splat(0))
         | row.simd_eq(last_row).select(bit(Case::LastRow), splat(0))
         | col.simd_eq(0).select(bit(Case::FirstColumn), splat(0))

@@ -59,7 +59,7 @@ word! {
 word! {
     /// Third word of an event's footer.
     pub struct EventFooter3(u64) = "EVT_FTR_w3", 64 {
-        /// The event's words before this one.
+        /// The event's length less one, or less three.
         word_count: u32 = 63, 32;
         /// Room for a checksum.
         crc: u32 = 31, 0;

@@ -1,6 +1,7 @@
 //! The ratio method in every lane at once. A pair of samples that no lane uses is skipped.
 
 use fearless_simd::prelude::*;
+use heapless::Vec;
 use lockstep_core::Coverage;
 use lockstep_core::ecal::SAMPLES;
 
@@ -16,8 +17,7 @@ use crate::ecal::stages::{TimingJob, Timings};
 #[inline(always)]
 pub fn make_ratio<S: Simd>(simd: S, work: &mut Timings, rules: Rules, coverage: &mut Coverage) {
     let zero = float(simd, 0.0);
-    let mut pairs = [Pair { first: 0, distance: 0, lanes: zero.is_nan(), ends: [zero; 2] }; PAIRS];
-    let mut times = [Time { peak: zero, error: zero }; PAIRS];
+    let (mut pairs, mut times) = (Vec::new(), Vec::new());
     let mut candidates = Candidates::new();
     let mut jobs = [const { None }; MAX_LANES];
     let mut pulses = Pulses::new(simd);
@@ -33,10 +33,10 @@ pub fn make_ratio<S: Simd>(simd: S, work: &mut Timings, rules: Rules, coverage: 
             return;
         }
 
-        let (polynomial, count) = pulses.time_pairs(simd, rules, &mut pairs, &mut times);
+        let polynomial = pulses.time_pairs(simd, rules, &mut pairs, &mut times);
         let mut shape = Mean { sum: zero, weight: zero };
         for (lane, job) in jobs.iter().flatten().enumerate() {
-            candidates.collect::<S>(&times[..count], lane);
+            candidates.collect::<S>(&times, lane);
             Mean { sum: shape.sum[lane], weight: shape.weight[lane] } =
                 candidates.mean_of_best(simd, job);
         }
@@ -109,16 +109,16 @@ impl<S: Simd> Pulses<S> {
         self.upper[lane] = parameters.time_fit_upper;
     }
 
-    /// Gives the polynomial's estimate, and how many `times` it has filled with the shape's. A lane
+    /// Gives the polynomial's estimate, and fills `times` with the shape's. A lane
     /// that drops one of those has an error of 0 there.
     #[inline(always)]
     fn time_pairs(
         &self,
         simd: S,
         rules: Rules,
-        pairs: &mut [Pair<S>; PAIRS],
-        times: &mut [Time<Floats<S>>; PAIRS],
-    ) -> (Mean<Floats<S>>, usize) {
+        pairs: &mut Vec<Pair<S>, PAIRS>,
+        times: &mut Vec<Time<Floats<S>>, PAIRS>,
+    ) -> Mean<Floats<S>> {
         let (zero, one) = (float(simd, 0.0), float(simd, 1.0));
         let (mut decays, mut limits) = ([zero; SAMPLES], [zero; SAMPLES]);
         for distance in 1..SAMPLES {
@@ -134,7 +134,7 @@ impl<S: Simd> Pulses<S> {
         }
 
         let mut polynomial = Mean { sum: zero, weight: zero };
-        let mut count = 0;
+        pairs.clear();
         for i in 0..SAMPLES {
             for j in i + 1..SAMPLES {
                 let lanes = self.in_pulse(i) & self.in_pulse(j);
@@ -160,30 +160,32 @@ impl<S: Simd> Pulses<S> {
                     polynomial.weight += lanes.select(one / variance, zero);
                 }
                 let ends = [(ratio - error).max(RATIO_MARGIN), (ratio + error).min(limit)];
-                pairs[count] = Pair { first: i, distance: j - i, lanes, ends };
-                count += usize::from(lanes.any_true());
+                if lanes.any_true() {
+                    pairs.extend([Pair { first: i, distance: j - i, lanes, ends }]);
+                }
             }
         }
 
         // Two loops, as shorter chains of operations let the processor overlap pairs.
         let (alpha, beta) = (self.alpha, self.beta);
-        for pair in &mut pairs[..count] {
+        for pair in pairs.iter_mut() {
             for end in &mut pair.ends {
                 *end = (decays[pair.distance] - log(*end)) / alpha;
             }
         }
-        for (pair, time) in pairs[..count].iter_mut().zip(times) {
+        times.clear();
+        for pair in pairs {
             let (first, distance) =
                 (float(simd, pair.first as f32), float(simd, pair.distance as f32));
             for end in &mut pair.ends {
                 *end = (first + alpha * beta) - distance / (exp(*end) - 1.0);
             }
             let [low, high] = pair.ends;
-            time.peak = (low + high) * 0.5;
-            time.error =
-                (pair.lanes & time.peak.simd_gt(0.0)).select((low - high).abs() * 0.5, zero);
+            let peak = (low + high) * 0.5;
+            let error = (pair.lanes & peak.simd_gt(0.0)).select((low - high).abs() * 0.5, zero);
+            times.extend([Time { peak, error }]);
         }
-        (polynomial, count)
+        polynomial
     }
 
     /// A lane whose time is NaN overlaps with nothing.

@@ -151,27 +151,27 @@ fn store<S: Simd>(vector: Floats<S>, values: &mut [f32], start: usize) {
 }
 
 /// A vector of `f32`, of any width.
-pub trait Lanes<S: Simd>:
+pub trait FloatVector<S: Simd>:
     SimdFloat<S, Element = f32, Bits: SimdInt<S, Element = u32>>
     + SimdCvtFloat<<<Self as SimdFloat<S>>::Bits as SimdInt<S>>::Signed>
 {
 }
 
-impl<S: Simd, V> Lanes<S> for V where
+impl<S: Simd, V> FloatVector<S> for V where
     V: SimdFloat<S, Element = f32, Bits: SimdInt<S, Element = u32>>
         + SimdCvtFloat<<<V as SimdFloat<S>>::Bits as SimdInt<S>>::Signed>
 {
 }
 
 #[inline(always)]
-pub fn has_started<S: Simd, V: Lanes<S>>(offset: V) -> V::Mask {
+pub fn has_started<S: Simd, V: FloatVector<S>>(offset: V) -> V::Mask {
     (offset + 1.0).simd_gt(PULSE_START)
 }
 
 /// The logarithm of the analytic pulse. Where that has not started it is 0 instead: any other value
 /// could lead to subnormals, on which some processors are slow.
 #[inline(always)]
-pub fn log_shape<S: Simd, V: Lanes<S>>(offset: V, alpha: V) -> V {
+pub fn log_shape<S: Simd, V: FloatVector<S>>(offset: V, alpha: V) -> V {
     let offset = has_started(offset).select(offset, V::splat(offset.token(), 0.0));
     alpha * (log(offset + 1.0) - offset)
 }
@@ -191,13 +191,13 @@ pub fn accumulate<S: Simd>(
 }
 
 #[inline(always)]
-pub fn exp<S: Simd, V: Lanes<S>>(x: V) -> V {
+pub fn exp<S: Simd, V: FloatVector<S>>(x: V) -> V {
     let z = (x * LOG2_E + 0.5).floor();
     exp_remainder(x, z) * V::from_bits((z + EXPONENT_CARRIER).to_bits() << FRACTION_BITS)
 }
 
 #[inline(always)]
-pub fn log<S: Simd, V: Lanes<S>>(x: V) -> V {
+pub fn log<S: Simd, V: FloatVector<S>>(x: V) -> V {
     let exponent = (x.to_bits() - LEAST_MANTISSA as u32).cast_signed() >> FRACTION_BITS;
     let mantissa = V::from_bits(x.to_bits() - (exponent << FRACTION_BITS).cast_unsigned());
     log_of_parts(mantissa, exponent.to_float())

@@ -9,7 +9,7 @@ use lockstep_core::{Coverage, Word};
 use super::simulate::{SWITCH_ABOVE, Signal, noise, spread, uniform};
 use super::{PulseClass, crystal_at};
 use crate::Rng;
-use crate::ecal::conditions::{PEAK, Range};
+use crate::ecal::conditions::{GainRange, PEAK};
 use crate::ecal::correction::SWITCHED_LIMITS_ABOVE;
 use crate::ecal::ratio::RATIO_MARGIN;
 use crate::ecal::{Calibration, Case, Conditions, Parameters};
@@ -62,7 +62,7 @@ impl Fuzzer {
         let wanted = Case::ALL[rng.below(Case::ALL.len() as u32) as usize];
         let (calibration, parameters) =
             (conditions.calibration(crystal), conditions.parameters(crystal.subdetector()));
-        let mut maker = Maker { calibration, parameters, rng };
+        let mut maker = SampleMaker { calibration, parameters, rng };
         let samples = match self.previous {
             _ if !self.reached.has(wanted) => maker.aim_at(wanted),
             Some((_, previous)) if maker.rng.one_in(16) => maker.edited(previous),
@@ -95,13 +95,13 @@ fn edge_crystal(rng: &mut Rng) -> Crystal {
 }
 
 /// Makes one crystal's samples.
-struct Maker<'a> {
+struct SampleMaker<'a> {
     calibration: &'a Calibration,
     parameters: &'a Parameters,
     rng: &'a mut Rng,
 }
 
-impl Maker<'_> {
+impl SampleMaker<'_> {
     fn any(&mut self) -> Samples {
         let samples = match self.rng.below(16) {
             0 => [self.word(); SAMPLES],
@@ -186,7 +186,7 @@ impl Maker<'_> {
             _ => {
                 // Where a switch makes the in-time sample the amplitude, this hits a height exactly.
                 let gain = self.rng.pick([Gain::X12, Gain::X6, Gain::X1]);
-                let range = Range::from(gain) as usize;
+                let range = GainRange::from(gain) as usize;
                 let signal = self.height() * self.calibration.pulse_template[PEAK];
                 let count =
                     self.calibration.mean[range] + signal / self.calibration.factors()[range];
@@ -276,7 +276,7 @@ impl Maker<'_> {
     }
 
     fn count(&mut self, gain: Gain) -> u16 {
-        let pedestal = self.calibration.mean[Range::from(gain) as usize];
+        let pedestal = self.calibration.mean[GainRange::from(gain) as usize];
         match self.rng.below(12) {
             0 | 1 => (pedestal + self.rng.pick([-0.5, 0.5, 0.5, 1.5, 2.5])) as u16,
             2 => SWITCH_ABOVE + self.rng.pick([0, 1]),

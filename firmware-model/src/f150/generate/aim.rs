@@ -4,7 +4,7 @@ use lockstep_core::Coverage;
 use lockstep_core::f150::words::GlobalHit1;
 
 use super::helix::Helix;
-use super::{Generator, Table};
+use super::{Generator, ModuleTable};
 use crate::Rng;
 use crate::f150::barrel::PIXELS;
 use crate::f150::geometry::Sensor;
@@ -31,7 +31,7 @@ pub struct Shot {
 }
 
 impl Shot {
-    pub(super) fn spot<'a>(&self, table: Table<'a>, layer: usize) -> Option<Spot<'a>> {
+    pub(super) fn spot<'a>(&self, table: ModuleTable<'a>, layer: usize) -> Option<Spot<'a>> {
         let mut crossing = self.helix.cross(&PIXELS, layer)?;
         if layer == self.moved {
             crossing.position = [0, 1].map(|axis| crossing.position[axis] + self.shift[axis]);
@@ -42,7 +42,7 @@ impl Shot {
         Some(Spot { sensor: table.find(hash)?, halves })
     }
 
-    fn hit(&self, table: Table, layer: usize) -> Option<GlobalHit1> {
+    fn hit(&self, table: ModuleTable, layer: usize) -> Option<GlobalHit1> {
         let spot = self.spot(table, layer)?;
         let centroid = spot.halves.map(|halves| 128 * (i64::from(halves) + 1));
         Some(spot.sensor.hit_at(centroid, &mut { Coverage::NONE }).position)

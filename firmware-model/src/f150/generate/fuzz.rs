@@ -1,10 +1,10 @@
 //! Small events made of a few features, each aimed at some of the model's cases.
 
 use lockstep_core::f150::words::*;
-use lockstep_core::f150::{DEFAULT_HEADER, Event, Grammar, Parser, Record, TooShort, Writer};
+use lockstep_core::f150::{Event, Grammar, Parser, Record, TooShort, Writer};
 use lockstep_core::{Coverage, Field, Word};
 
-use super::{Generator, Table, pixel_shapes, strip_shapes, tracks};
+use super::{Generator, ModuleTable, pixel_shapes, strip_shapes, tracks};
 use crate::Rng;
 use crate::f150::geometry::Sensor;
 use crate::f150::outcome::room;
@@ -12,6 +12,8 @@ use crate::f150::{Case, Module};
 
 /// Enough for the longest features that an event can draw.
 pub const ROOM: usize = 1 << 15;
+/// How often the strips of an event are drawn in search of some that are allowed.
+const STRIP_TRIES: usize = 64;
 
 /// Something to put in an event.
 pub struct Feature {
@@ -44,10 +46,14 @@ impl Generator<'_> {
             _ => &[pixel_shapes::FEATURES, tracks::FEATURES],
         };
         let most = if pixel_features.len() == 1 { 1 } else { 6 };
-        Ok([
-            fuzzer.stream(Grammar::PixelRdo, pixel_features, most, pixels)?,
-            fuzzer.stream(Grammar::StripRdo, &[strip_shapes::FEATURES], 5, strips)?,
-        ])
+        let pixel_words = fuzzer.stream(Grammar::PixelRdo, pixel_features, most, pixels)?;
+        for _ in 0..STRIP_TRIES {
+            let words = fuzzer.stream(Grammar::StripRdo, &[strip_shapes::FEATURES], 5, strips)?;
+            if self.strip_inputs.allows(self.strips, &strips[..words]) {
+                return Ok([pixel_words, words]);
+            }
+        }
+        Ok([pixel_words, self.write(strips, |_| ())?])
     }
 }
 
@@ -59,14 +65,14 @@ impl<'a> Fuzzer<'a> {
         most: u32,
         buffer: &mut [u64],
     ) -> Result<usize, TooShort> {
-        let mut writer = Writer::new(buffer, DEFAULT_HEADER)?;
         let count = if self.rng.one_in(16) { 0 } else { self.rng.between(1, most) };
-        for _ in 0..count {
-            if let Some(feature) = self.feature(features.iter().copied().flatten()) {
-                (feature.write)(self, &mut writer);
+        let length = { self.generator }.write(buffer, |writer| {
+            for _ in 0..count {
+                if let Some(feature) = self.feature(features.iter().copied().flatten()) {
+                    (feature.write)(self, writer);
+                }
             }
-        }
-        let length = writer.finish(0).words;
+        })?;
         self.scribble(grammar, &mut buffer[..length]);
         Ok(if self.rng.one_in(12) { self.damage(grammar, buffer, length) } else { length })
     }
@@ -169,7 +175,7 @@ impl<'a> Fuzzer<'a> {
     }
 
     /// Opens a block in a module that is likely to be at some limit, and gives its rows and columns.
-    pub(super) fn begin_module(&mut self, table: Table<'a>, writer: &mut Writer) -> [u32; 2] {
+    pub(super) fn begin_module(&mut self, table: ModuleTable<'a>, writer: &mut Writer) -> [u32; 2] {
         let last = (table.modules.len() as u32).saturating_sub(1);
         let hash = match self.rng.below(6) {
             0 => self.last_hash + self.rng.below(2),
@@ -185,7 +191,11 @@ impl<'a> Fuzzer<'a> {
     }
 
     /// Opens a block in a module past the table's end, or in one of its gaps.
-    pub(super) fn begin_unknown_module(&mut self, table: Table, writer: &mut Writer) -> [u32; 2] {
+    pub(super) fn begin_unknown_module(
+        &mut self,
+        table: ModuleTable,
+        writer: &mut Writer,
+    ) -> [u32; 2] {
         let (count, most) = (table.modules.len() as u32, u16::MAX.into());
         let known = self.rng.below(count);
         let aliased = known | count.next_power_of_two() << self.rng.below(3);
@@ -203,7 +213,7 @@ impl<'a> Fuzzer<'a> {
     }
 
     /// Of many modules, the one whose centre is furthest along an axis, or nearest to its zero.
-    fn outlier(&mut self, table: Table) -> u32 {
+    fn outlier(&mut self, table: ModuleTable) -> u32 {
         let axis = self.rng.below(3) as usize;
         let measure = self.rng.pick::<fn(i64) -> i64, 4>([|x| x, |x| -x, i64::abs, i64::abs]);
         let drawn = (0..48).filter_map(|_| table.find(self.rng.below(table.modules.len() as u32)));
@@ -258,7 +268,8 @@ mod tests {
             words += pixels.len() + strips.len();
         }
         let cases = Case::ALL.iter().zip(Case::NAMES);
-        let missed = cases.filter(|&(&case, name)| !reached.has(case) && !name.contains("(needs"));
+        let missed = cases.filter(|(case, _)| !case.needs_process_hits());
+        let missed = missed.filter(|&(&case, name)| !reached.has(case) && !name.contains("(needs"));
         assert_eq!(missed.collect::<Vec<_>>(), []);
         assert!(words as u64 / events < 400, "{}", words as u64 / events);
     }

@@ -5,16 +5,18 @@ mod fuzz;
 mod helix;
 mod pixel_shapes;
 mod plain;
+mod strip_inputs;
 mod strip_shapes;
 mod tracks;
 
 use lockstep_core::Word;
 use lockstep_core::f150::words::{ModuleHeader, PixelRdo};
-use lockstep_core::f150::{Record, TooShort};
+use lockstep_core::f150::{DEFAULT_HEADER, Record, TooShort, WordCount, Writer};
 
 use super::geometry::Sensor;
 use super::{Capacities, Cuts, Detector, Module, Slice};
 use crate::{Draw, Rng, Style};
+pub use strip_inputs::StripInputs;
 
 /// What a plain event holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,12 +58,14 @@ impl Population {
 /// and fire only channels that the given geometry has under the same `modhash`.
 #[derive(Clone, Copy, Debug)]
 pub struct Generator<'a> {
-    pixels: Table<'a>,
-    strips: Table<'a>,
+    pixels: ModuleTable<'a>,
+    strips: ModuleTable<'a>,
     slices: &'a [Slice],
     population: Population,
     cuts: Cuts,
     capacities: Capacities,
+    strip_inputs: StripInputs,
+    word_count: WordCount,
 }
 
 impl<'a> Generator<'a> {
@@ -73,12 +77,14 @@ impl<'a> Generator<'a> {
         population: Population,
     ) -> Self {
         Self {
-            pixels: Table::new(pixels, Detector::Pixel),
-            strips: Table::new(strips, Detector::Strip),
+            pixels: ModuleTable::new(pixels, Detector::Pixel),
+            strips: ModuleTable::new(strips, Detector::Strip),
             slices,
             population,
             cuts: Cuts::DEFAULT,
             capacities: Capacities::DEFAULT,
+            strip_inputs: StripInputs::Any,
+            word_count: WordCount::LengthLess1,
         }
     }
 
@@ -86,6 +92,18 @@ impl<'a> Generator<'a> {
     #[must_use]
     pub const fn aiming_at(self, cuts: Cuts, capacities: Capacities) -> Self {
         Self { cuts, capacities, ..self }
+    }
+
+    /// The same generator, keeping to these strip events.
+    #[must_use]
+    pub const fn with_strips(self, strip_inputs: StripInputs) -> Self {
+        Self { strip_inputs, ..self }
+    }
+
+    /// The same generator, with this `word_count` in its footers.
+    #[must_use]
+    pub const fn with_word_count(self, word_count: WordCount) -> Self {
+        Self { word_count, ..self }
     }
 
     /// A length that is always enough for the scratch and for each output of [`Self::generate`].
@@ -109,6 +127,15 @@ impl<'a> Generator<'a> {
         }
     }
 
+    /// Writes an event to `buffer`, and gives its length.
+    fn write(&self, buffer: &mut [u64], body: impl FnOnce(&mut Writer)) -> Result<usize, TooShort> {
+        let mut writer = Writer::new(buffer, DEFAULT_HEADER)?;
+        body(&mut writer);
+        let length = writer.finish(0).words;
+        self.word_count.write(&mut buffer[..length]);
+        Ok(length)
+    }
+
     fn any_slice(&self, rng: &mut Rng) -> &Slice {
         self.slices.get(rng.below(self.slices.len() as u32) as usize).unwrap_or(&Slice::DEFAULT)
     }
@@ -116,12 +143,12 @@ impl<'a> Generator<'a> {
 
 /// The modules that a module header can name.
 #[derive(Clone, Copy, Debug)]
-struct Table<'a> {
+struct ModuleTable<'a> {
     modules: &'a [Module],
     detector: Detector,
 }
 
-impl<'a> Table<'a> {
+impl<'a> ModuleTable<'a> {
     fn new(modules: &'a [Module], detector: Detector) -> Self {
         Self { modules: &modules[..modules.len().min(1 << ModuleHeader::MODHASH.width)], detector }
     }

@@ -4,17 +4,16 @@ use core::ops::Range;
 
 use lockstep_core::Word;
 use lockstep_core::f150::words::{PixelRdo, StripRdo};
-use lockstep_core::f150::{
-    DEFAULT_HEADER, EMPTY_EVENT_WORDS, Strip, TooShort, Writer, encode_strips,
-};
+use lockstep_core::f150::{EMPTY_EVENT_WORDS, Strip, TooShort, Writer, encode_strips};
 
 use super::helix::Helix;
-use super::{Generator, Table, pixel};
+use super::{Generator, ModuleTable, StripInputs, pixel};
 use crate::Rng;
 use crate::f150::Detector;
 use crate::f150::barrel::{self, Barrel};
 use crate::f150::geometry::Sensor;
 use crate::f150::outcome::room;
+use crate::f150::process_hits::{FIRST_UNDEFINED_STRIP, QUEUE_DEPTH};
 
 /// Where a track is sampled, as fractions of the sensor's thickness.
 const DEPTHS: [f64; 5] = [-0.4, -0.2, 0.0, 0.2, 0.4];
@@ -62,23 +61,38 @@ impl Generator<'_> {
         [pixels, strips]: [&mut [u64]; 2],
     ) -> Result<[usize; 2], TooShort> {
         let scratch = room(scratch, self.most_channels())?;
-        let mut pixels = Writer::new(room(pixels, self.plain_room())?, DEFAULT_HEADER)?;
-        let mut strips = Writer::new(room(strips, self.plain_room())?, DEFAULT_HEADER)?;
+        let (pixels, strips) = (room(pixels, self.plain_room())?, room(strips, self.plain_room())?);
         // Both detectors replay the same tracks from their own copy of these numbers.
         let tracks = rng.clone();
         rng = crate::Draw::new(rng.bits(), 0, crate::Style::Plain).rng();
 
         let fired = self.fire(self.pixels, tracks.clone(), &mut rng, scratch);
-        encode_pixels(self.pixels, fired, &mut rng, &mut pixels);
+        let pixels = self.write(pixels, |out| encode_pixels(self.pixels, fired, &mut rng, out))?;
         let fired = self.fire(self.strips, tracks, &mut rng, scratch);
-        encode_strip_modules(self.strips, fired, &mut strips);
-        Ok([pixels, strips].map(|writer| writer.finish(0).words))
+        Ok([pixels, self.write(strips, |out| self.encode_strip_modules(fired, out))?])
+    }
+
+    fn encode_strip_modules(&self, fired: &[u64], writer: &mut Writer) {
+        // A geometry may have longer rows than ATLAS's kernel defines.
+        let (end, most) = match self.strip_inputs {
+            StripInputs::Any => (u16::MAX, usize::MAX),
+            _ => (FIRST_UNDEFINED_STRIP, QUEUE_DEPTH),
+        };
+        for (sensor, channels) in modules(self.strips, fired) {
+            writer.begin_module(sensor.header());
+            let row = sensor.module.ring as u8 & 1;
+            let strips = channels.map(|[index, _]| Strip { row, index });
+            for rdo in encode_strips(strips.filter(|strip| strip.index < end).take(most)).flatten()
+            {
+                writer.half(rdo.wrapping(StripRdo::SPARE, 0x0f0f).0);
+            }
+        }
     }
 
     /// The [`Fired`] channels of one detector, sorted.
     fn fire<'s>(
         &self,
-        table: Table,
+        table: ModuleTable,
         mut tracks: Rng,
         rng: &mut Rng,
         scratch: &'s mut [u64],
@@ -124,7 +138,7 @@ impl Generator<'_> {
 }
 
 /// Shares noise equally among the layers, and among the modules of each.
-fn add_noise(table: Table, noise: u32, rng: &mut Rng, mut add: impl FnMut(Fired)) {
+fn add_noise(table: ModuleTable, noise: u32, rng: &mut Rng, mut add: impl FnMut(Fired)) {
     let mut spans = [const { Range { start: u32::MAX, end: 0 } }; 64];
     for sensor in (0..table.modules.len() as u32).filter_map(|hash| table.find(hash)) {
         let span = &mut spans[sensor.module.lyr as usize];
@@ -148,7 +162,7 @@ fn add_noise(table: Table, noise: u32, rng: &mut Rng, mut add: impl FnMut(Fired)
 
 /// Each module with its distinct rows and columns.
 fn modules<'a>(
-    table: Table<'a>,
+    table: ModuleTable<'a>,
     fired: &'a [u64],
 ) -> impl Iterator<Item = (Sensor<'a>, impl Iterator<Item = [u16; 2]>)> {
     fired.chunk_by(|a, b| (a ^ b) >> 48 == 0).filter_map(move |module| {
@@ -161,22 +175,12 @@ fn modules<'a>(
     })
 }
 
-fn encode_pixels(table: Table, fired: &[u64], rng: &mut Rng, writer: &mut Writer) {
+fn encode_pixels(table: ModuleTable, fired: &[u64], rng: &mut Rng, writer: &mut Writer) {
     for (sensor, channels) in modules(table, fired) {
         writer.begin_module(sensor.header());
         for [row, col] in channels.take(MOST_PIXELS) {
             let rdo = pixel(row.into(), col.into(), rng.between(1, 15));
             writer.pixel(rdo.wrapping(PixelRdo::SPARE, 0x0f_0f0f));
-        }
-    }
-}
-
-fn encode_strip_modules(table: Table, fired: &[u64], writer: &mut Writer) {
-    for (sensor, channels) in modules(table, fired) {
-        writer.begin_module(sensor.header());
-        let row = sensor.module.ring as u8 & 1;
-        for rdo in encode_strips(channels.map(|[index, _]| Strip { row, index })).flatten() {
-            writer.half(rdo.wrapping(StripRdo::SPARE, 0x0f0f).0);
         }
     }
 }

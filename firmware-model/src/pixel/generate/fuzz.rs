@@ -9,12 +9,12 @@ use lockstep_core::{Coverage, Word};
 
 use super::super::Case;
 use super::super::case::{self, HitCases};
-use super::words::{Kind, Source};
+use super::words::{WordKind, WordMaker};
 use crate::Rng;
 
 /// The usual mix of words.
-const KINDS: [Kind; 20] = {
-    use Kind::{Error, Limits, Noise, OffRoc, Padding, Stray, Uniform};
+const KINDS: [WordKind; 20] = {
+    use WordKind::{Error, Limits, Noise, OffRoc, Padding, Stray, Uniform};
     [
         Uniform, Uniform, Uniform, Uniform, Uniform, Uniform, Limits, Limits, Limits, Limits,
         Limits, OffRoc, OffRoc, Error, Error, Error, Stray, Stray, Noise, Padding,
@@ -28,17 +28,17 @@ const SWEEP: usize = 1024;
 
 /// Writes an event at the start of `pairs` and of as many `feds`, and gives its length.
 pub fn fill(
-    source: &mut Source<'_>,
+    maker: &mut WordMaker<'_>,
     reached: Coverage,
     pairs: &mut [[Hit; 2]],
     feds: &mut [u8],
 ) -> usize {
-    let is_sweep = source.index.count > 0 && source.rng.one_in(10);
-    let len = pairs.len().min(if is_sweep { SWEEP } else { length(&mut source.rng) });
+    let is_sweep = maker.generator.rocs() > 0 && maker.rng.one_in(10);
+    let len = pairs.len().min(if is_sweep { SWEEP } else { length(&mut maker.rng) });
     if is_sweep {
-        sweep(source, &mut pairs[..len], feds);
+        sweep(maker, &mut pairs[..len], feds);
     } else {
-        bursts(source, reached, &mut pairs[..len], feds);
+        bursts(maker, reached, &mut pairs[..len], feds);
     }
     len
 }
@@ -57,36 +57,36 @@ fn length(rng: &mut Rng) -> usize {
 
 /// Clean hits spread uniformly over the detector. A fault that needs particular values in several
 /// fields gives no other clue, so it takes many words, made cheaply.
-fn sweep(source: &mut Source<'_>, pairs: &mut [[Hit; 2]], feds: &mut [u8]) {
-    let (connected, count) = (&source.index.connected, source.index.count as u32);
+fn sweep(maker: &mut WordMaker<'_>, pairs: &mut [[Hit; 2]], feds: &mut [u8]) {
+    let (generator, count) = (maker.generator, maker.generator.rocs());
     for (pair, fed) in pairs.iter_mut().zip(feds) {
-        let at = source.rng.below(count);
-        let first = connected[at as usize];
-        let near = connected[((at + source.rng.below(16)) % count) as usize];
+        let at = maker.rng.below(count);
+        let first = generator.roc(at);
+        let near = generator.roc((at + maker.rng.below(16)) % count);
         let second = if near.address.fed == first.address.fed { near } else { first };
-        *pair = [source.uniform_hit(first), source.uniform_hit(second)];
+        *pair = [maker.uniform_hit(first), maker.uniform_hit(second)];
         *fed = first.address.fed.0;
     }
 }
 
-fn bursts(source: &mut Source<'_>, reached: Coverage, pairs: &mut [[Hit; 2]], feds: &mut [u8]) {
-    let only = source.rng.one_in(4).then(|| source.rng.pick(KINDS));
-    let mut mix = Mix { source, only, recent: [Hit::PADDING; 4] };
-    let mut wanted = Wanted::new(mix.source, reached);
-    let burst_odds = mix.source.rng.pick([1, 1, 2, 8, 64]);
+fn bursts(maker: &mut WordMaker<'_>, reached: Coverage, pairs: &mut [[Hit; 2]], feds: &mut [u8]) {
+    let only = maker.rng.one_in(4).then(|| maker.rng.pick(KINDS));
+    let mut mix = Mix { maker, only, recent: [Hit::PADDING; 4] };
+    let mut wanted = Wanted::new(mix.maker, reached);
+    let burst_odds = mix.maker.rng.pick([1, 1, 2, 8, 64]);
     let mut fed = None;
     for (pair, pair_fed) in pairs.iter_mut().zip(feds) {
-        fed.take_if(|_| mix.source.rng.one_in(burst_odds));
+        fed.take_if(|_| mix.maker.rng.one_in(burst_odds));
         for place in pair {
             let (mut sender, mut word) = mix.draw(fed);
-            if wanted.is_due(&mut mix.source.rng) {
+            if wanted.is_due(&mut mix.maker.rng) {
                 let found = (0..TRIES).any(|_| {
                     (sender, word) = mix.draw(fed);
-                    wanted.take(mix.source, sender, word)
+                    wanted.take(mix.maker, sender, word)
                 });
                 wanted.searches -= usize::from(!found);
             }
-            if !mix.source.index.hazards && !mix.source.hazards(sender, word).is_empty() {
+            if !mix.maker.generator.hazards && !mix.maker.hazards(sender, word).is_empty() {
                 word = Hit::PADDING;
             }
             mix.recent = [word, mix.recent[0], mix.recent[1], mix.recent[2]];
@@ -97,8 +97,8 @@ fn bursts(source: &mut Source<'_>, reached: Coverage, pairs: &mut [[Hit; 2]], fe
 
 /// One event's way of choosing words.
 struct Mix<'a, 'b> {
-    source: &'a mut Source<'b>,
-    only: Option<Kind>,
+    maker: &'a mut WordMaker<'b>,
+    only: Option<WordKind>,
     /// The latest first.
     recent: [Hit; 4],
 }
@@ -106,25 +106,25 @@ struct Mix<'a, 'b> {
 impl Mix<'_, '_> {
     /// A word from `fed`, or from any FED if a burst begins.
     fn draw(&mut self, fed: Option<Fed>) -> (Fed, Hit) {
-        let source = &mut *self.source;
-        let kind = self.only.unwrap_or_else(|| source.rng.pick(KINDS));
+        let maker = &mut *self.maker;
+        let kind = self.only.unwrap_or_else(|| maker.rng.pick(KINDS));
         let address = match fed {
-            Some(fed) => source.in_fed(fed, kind),
-            None => source.anywhere(kind),
+            Some(fed) => maker.in_fed(fed, kind),
+            None => maker.anywhere(kind),
         };
-        let any_recent = source.rng.pick(self.recent);
-        let earlier = source.rng.pick([self.recent[0], any_recent]);
-        let word = match source.rng.below(24) {
-            _ if earlier == Hit::PADDING => source.word(kind, address),
+        let any_recent = maker.rng.pick(self.recent);
+        let earlier = maker.rng.pick([self.recent[0], any_recent]);
+        let word = match maker.rng.below(24) {
+            _ if earlier == Hit::PADDING => maker.word(kind, address),
             0 => earlier,
-            1 => Hit(earlier.0 ^ 1 << source.rng.below(u32::BITS)),
+            1 => Hit(earlier.0 ^ 1 << maker.rng.below(u32::BITS)),
             2 => {
-                let field = source.rng.pick([Hit::LINK, Hit::ROC, Hit::DCOL, Hit::PXID, Hit::ADC]);
-                let step = source.rng.pick([-1, 1]);
+                let field = maker.rng.pick([Hit::LINK, Hit::ROC, Hit::DCOL, Hit::PXID, Hit::ADC]);
+                let step = maker.rng.pick([-1, 1]);
                 earlier.wrapping(field, field.bits(&earlier.0.to_le_bytes()) as i64 + step)
             }
-            3 | 4 => source.word(kind, earlier.address(address.fed)),
-            _ => source.word(kind, address),
+            3 | 4 => maker.word(kind, earlier.address(address.fed)),
+            _ => maker.word(kind, address),
         };
         (address.fed, word)
     }
@@ -138,10 +138,10 @@ struct Wanted {
 }
 
 impl Wanted {
-    fn new(source: &Source<'_>, known: Coverage) -> Self {
+    fn new(maker: &WordMaker<'_>, known: Coverage) -> Self {
         let possible = |case: Case| {
-            case.is_reachable(source.decoder.options)
-                && (source.index.hazards || !case.needs_hazard())
+            case.is_reachable(maker.decoder.options)
+                && (maker.generator.hazards || !case.needs_hazard())
         };
         let missing = Case::ALL.iter().any(|&case| possible(case) && !known.has(case));
         Self { known, searches: if missing { 4 } else { 0 } }
@@ -152,9 +152,9 @@ impl Wanted {
     }
 
     /// Whether a word reaches a new case, which is then no longer wanted.
-    fn take(&mut self, source: &Source<'_>, fed: Fed, word: Hit) -> bool {
+    fn take(&mut self, maker: &WordMaker<'_>, fed: Fed, word: Hit) -> bool {
         let (before, mut hits) = (self.known, HitCases::default());
-        case::note(word, &source.decoder.decode(fed, word, true), &mut hits, &mut self.known);
+        case::note(word, &maker.decoder.decode(fed, word, true), &mut hits, &mut self.known);
         hits.add_to(&mut self.known);
         self.known != before
     }

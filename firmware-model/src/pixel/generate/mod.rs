@@ -4,7 +4,7 @@ mod fuzz;
 mod plain;
 mod words;
 
-use lockstep_core::pixel::{Address, Cabling, Decoder, DetId, Fed, Hit, SLOTS};
+use lockstep_core::pixel::{Address, Cabling, Decoder, DetId, Fed, Hit, SLOTS, Slot};
 
 use super::rows::MODULES;
 use crate::{Draw, Style};
@@ -12,9 +12,8 @@ use crate::{Draw, Style};
 /// Makes events. It holds an index of one cabling map, of about 360 kB, so make it once.
 #[derive(Clone)]
 pub struct Generator {
-    /// The first `count` are the connected ROCs, in the order of their slots.
-    connected: [Roc; SLOTS],
-    count: usize,
+    /// The connected ROCs, in the order of their slots.
+    connected: heapless::Vec<Roc, SLOTS>,
     /// Where each module's ROCs are in `connected`, or zero.
     by_module: [[u16; 16]; MODULES],
     last_module: u32,
@@ -36,17 +35,26 @@ impl Generator {
     /// A generator for this map. Without `hazards`, no word has a
     /// [`Hazard`](lockstep_core::pixel::Hazard). With them, only [`Style::Fuzz`] leaves the map.
     pub fn new(cabling: Cabling<'_>, hazards: bool) -> Self {
-        let (connected, by_module) = ([Roc::FIRST; SLOTS], [[0; 16]; MODULES]);
-        let mut index = Self { connected, count: 0, by_module, last_module: 0, hazards };
-        for (address, slot) in cabling.connected() {
-            let (module, layer1) = (slot.module(), DetId(slot.raw_id()).is_layer1());
-            index.connected[index.count] = Roc { address, layer1 };
-            index.by_module[usize::from(module)][usize::from(slot.roc_in_det())] =
-                index.count as u16;
-            index.count += 1;
-            index.last_module = index.last_module.max(module.into());
+        let roc = |(address, slot): (Address, Slot)| Roc {
+            address,
+            layer1: DetId(slot.raw_id()).is_layer1(),
+        };
+        let (mut by_module, mut last_module) = ([[0; 16]; MODULES], 0);
+        for (position, (_, slot)) in (0..).zip(cabling.connected()) {
+            by_module[usize::from(slot.module())][usize::from(slot.roc_in_det())] = position;
+            last_module = last_module.max(slot.module().into());
         }
-        index
+        Self { connected: cabling.connected().map(roc).collect(), by_module, last_module, hazards }
+    }
+
+    /// The number of connected ROCs.
+    fn rocs(&self) -> u32 {
+        self.connected.len() as u32
+    }
+
+    #[inline(always)]
+    fn roc(&self, position: u32) -> Roc {
+        self.connected.get(position as usize).copied().unwrap_or(Roc::FIRST)
     }
 
     /// Writes an event's pairs of words, and the FED of each, and returns how many pairs it has.
@@ -60,12 +68,12 @@ impl Generator {
         pairs: &mut [[Hit; 2]],
         feds: &mut [u8],
     ) -> usize {
-        let mut source = words::Source { index: self, decoder, rng: draw.rng() };
+        let mut maker = words::WordMaker { generator: self, decoder, rng: draw.rng() };
         let room = pairs.len().min(feds.len());
         let Style::Fuzz { reached } = draw.style else {
-            plain::fill(&mut source, pairs[..room].as_flattened_mut(), &mut feds[..room]);
+            plain::fill(&mut maker, pairs[..room].as_flattened_mut(), &mut feds[..room]);
             return room;
         };
-        fuzz::fill(&mut source, reached, &mut pairs[..room], &mut feds[..room])
+        fuzz::fill(&mut maker, reached, &mut pairs[..room], &mut feds[..room])
     }
 }

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u8x16, u32x8, u64x2};
 use lockstep_core::pixel::{Address, Fed, Hit, Layer1Hit, Pixel};
 
-use super::words::{Kind, Source};
+use super::words::{WordKind, WordMaker};
 use crate::{Draw, Level, Style};
 
 /// A cluster is a stretch of a path that zigzags through two rows and this many columns.
@@ -29,12 +29,12 @@ const STEPS: [[u32; 2 * PATH]; 2] = {
 };
 
 /// Fills `words`, which has two entries for each of `feds`.
-pub fn fill(source: &mut Source<'_>, words: &mut [Hit], feds: &mut [u8]) {
-    let index = source.index;
+pub fn fill(maker: &mut WordMaker<'_>, words: &mut [Hit], feds: &mut [u8]) {
+    let generator = maker.generator;
     // In 32.32 fixed point, how far along the connected ROCs each word moves.
-    let pace = ((index.count as u64) << 32) / words.len().max(1) as u64;
+    let pace = (u64::from(generator.rocs()) << 32) / words.len().max(1) as u64;
     // Apart from the faults' numbers, so that it can stay in registers.
-    let mut rng = Draw::new(source.rng.bits(), 0, Style::Plain).rng();
+    let mut rng = Draw::new(maker.rng.bits(), 0, Style::Plain).rng();
     let mut fragment = Fragment { fed: Fed(0), start: 0 };
     let mut end = 0;
     while end < words.len() {
@@ -43,7 +43,7 @@ pub fn fill(source: &mut Source<'_>, words: &mut [Hit], feds: &mut [u8]) {
         let (start, len) = stretch(start, len);
         // Somewhere among the ROCs that this cluster's words pass over.
         let spread = (pace >> 16) * (bits >> 48) * len.min(words.len() - end) as u64;
-        let roc = index.connected[((pace * end as u64 + spread) >> 32) as usize];
+        let roc = generator.roc(((pace * end as u64 + spread) >> 32) as u32);
         if roc.address.fed != fragment.fed {
             end = fragment.close(end, words, feds);
             fragment = Fragment { fed: roc.address.fed, start: end };
@@ -60,7 +60,7 @@ pub fn fill(source: &mut Source<'_>, words: &mut [Hit], feds: &mut [u8]) {
         end = words.len().min(end + len);
 
         if fault % FAULT_ODDS == 0 && end < words.len() {
-            words[end] = faulty_word(source, roc.address);
+            words[end] = faulty_word(maker, roc.address);
             end += 1;
         }
     }
@@ -102,12 +102,18 @@ impl Fragment {
 
 /// A word at or past a limit, or an error word. It stays inside the map in every dialect.
 #[cold]
-fn faulty_word(source: &mut Source<'_>, address: Address) -> Hit {
-    let kind = source.rng.pick([Kind::Error, Kind::Error, Kind::OffRoc, Kind::Limits, Kind::Stray]);
-    let word = source.word(kind, address);
+fn faulty_word(maker: &mut WordMaker<'_>, address: Address) -> Hit {
+    let kind = maker.rng.pick([
+        WordKind::Error,
+        WordKind::Error,
+        WordKind::OffRoc,
+        WordKind::Limits,
+        WordKind::Stray,
+    ]);
+    let word = maker.word(kind, address);
     let named = word.address(address.fed);
     let inside =
-        [named, named.first_roc()].iter().all(|&at| source.decoder.cabling.get(at).is_some());
-    let allowed = source.index.hazards || source.hazards(address.fed, word).is_empty();
+        [named, named.first_roc()].iter().all(|&at| maker.decoder.cabling.get(at).is_some());
+    let allowed = maker.generator.hazards || maker.hazards(address.fed, word).is_empty();
     if inside && allowed { word } else { Hit::PADDING }
 }

@@ -11,7 +11,7 @@ use crate::Rng;
 
 /// A kind of word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum WordKind {
     /// A clean hit with every field uniform: finds faults that need particular values.
     Uniform,
     /// A clean hit whose fields favour their limits.
@@ -28,14 +28,14 @@ pub enum Kind {
     Padding,
 }
 
-/// What words are drawn from.
-pub struct Source<'a> {
-    pub index: &'a Generator,
+/// Draws single words for one cabling map.
+pub struct WordMaker<'a> {
+    pub generator: &'a Generator,
     pub decoder: &'a Decoder<'a>,
     pub rng: Rng,
 }
 
-impl Source<'_> {
+impl WordMaker<'_> {
     fn is_layer1(&self, address: Address) -> bool {
         self.decoder.cabling.get(address).is_some_and(|slot| DetId(slot.raw_id()).is_layer1())
     }
@@ -46,28 +46,28 @@ impl Source<'_> {
     }
 
     /// An address that suits a kind of word, anywhere in the detector.
-    pub fn anywhere(&mut self, kind: Kind) -> Address {
-        let (index, rng) = (self.index, &mut self.rng);
-        let uniform = index.connected[rng.below(index.count as u32) as usize].address;
+    pub fn anywhere(&mut self, kind: WordKind) -> Address {
+        let (generator, rng) = (self.generator, &mut self.rng);
+        let uniform = generator.roc(rng.below(generator.rocs())).address;
         match rng.below(8) {
-            _ if kind == Kind::Uniform => uniform,
+            _ if kind == WordKind::Uniform => uniform,
             // The limits of x and y lie on the ROCs at a module's corners.
             0..=3 => {
                 let module = if rng.one_in(3) {
                     self.module_at_limit()
                 } else {
-                    self.rng.between(0, index.last_module)
+                    self.rng.between(0, generator.last_module)
                 };
                 let any_roc = self.rng.below(16);
                 let roc = self.rng.pick([0, 7, 8, 15, any_roc, any_roc]);
-                index.connected[usize::from(index.by_module[module as usize][roc as usize])].address
+                generator.roc(generator.by_module[module as usize][roc as usize].into()).address
             }
             4 => self.in_fed(uniform.fed, kind),
             5 => {
                 let fed = Fed(rng.near_limits(0, u32::from(Fed::COUNT) - 1) as u8);
                 self.in_fed(fed, kind)
             }
-            6 if kind == Kind::Stray => {
+            6 if kind == WordKind::Stray => {
                 let fed = Fed(rng.near_limits(u32::from(Fed::COUNT) - 1, u8::MAX.into()) as u8);
                 self.in_fed(fed, kind)
             }
@@ -76,15 +76,15 @@ impl Source<'_> {
     }
 
     /// An address of one FED that suits a kind of word.
-    pub fn in_fed(&mut self, fed: Fed, kind: Kind) -> Address {
+    pub fn in_fed(&mut self, fed: Fed, kind: WordKind) -> Address {
         let mut address = Address { fed, link: 1, roc: 1 };
         for _ in 0..8 {
             let [link, roc] = [Address::LINKS, Address::ROCS].map(|last| match kind {
-                Kind::Uniform => self.rng.between(1, last.into()) as u8,
+                WordKind::Uniform => self.rng.between(1, last.into()) as u8,
                 _ => self.rng.near_limits(1, last.into()) as u8,
             });
             address = Address { fed, link, roc };
-            if kind == Kind::Stray
+            if kind == WordKind::Stray
                 || self.decoder.cabling.get(address).is_some_and(Slot::is_connected)
             {
                 break;
@@ -94,12 +94,12 @@ impl Source<'_> {
     }
 
     /// A word of this kind, from this address or near it.
-    pub fn word(&mut self, kind: Kind, address: Address) -> Hit {
+    pub fn word(&mut self, kind: WordKind, address: Address) -> Hit {
         let layer1 = self.is_layer1(address);
         match kind {
-            Kind::Uniform => self.uniform_hit(Roc { address, layer1 }),
-            Kind::Limits => self.hit_at_limits(address),
-            Kind::OffRoc => {
+            WordKind::Uniform => self.uniform_hit(Roc { address, layer1 }),
+            WordKind::Limits => self.hit_at_limits(address),
+            WordKind::OffRoc => {
                 let fields = match layer1 {
                     true => {
                         [(Layer1Hit::ROW, 0, Pixel::ROWS - 1), (Layer1Hit::COL, 0, Pixel::COLS - 1)]
@@ -111,19 +111,24 @@ impl Source<'_> {
                 let word = self.hit_at_limits(address);
                 self.push_past_limits(word, fields)
             }
-            Kind::Error => self.error_word(address.link),
-            Kind::Stray => {
+            WordKind::Error => self.error_word(address.link),
+            WordKind::Stray => {
                 let fields =
                     [(Hit::LINK, 1, Address::LINKS.into()), (Hit::ROC, 1, Address::ROCS.into())];
-                let kind = self.rng.pick([Kind::Limits, Kind::Limits, Kind::OffRoc, Kind::Error]);
+                let kind = self.rng.pick([
+                    WordKind::Limits,
+                    WordKind::Limits,
+                    WordKind::OffRoc,
+                    WordKind::Error,
+                ]);
                 let word = self.word(kind, address);
                 if self.rng.one_in(4) { word } else { self.push_past_limits(word, fields) }
             }
-            Kind::Noise if self.rng.one_in(2) => Hit(self.rng.bits() as u32),
-            Kind::Noise => Hit::LAYOUT.fields.iter().fold(Hit::PADDING, |word, &field| {
+            WordKind::Noise if self.rng.one_in(2) => Hit(self.rng.bits() as u32),
+            WordKind::Noise => Hit::LAYOUT.fields.iter().fold(Hit::PADDING, |word, &field| {
                 word.wrapping(field, self.bit_pattern(field).into())
             }),
-            Kind::Padding => Hit::PADDING,
+            WordKind::Padding => Hit::PADDING,
         }
     }
 
@@ -187,7 +192,7 @@ impl Source<'_> {
 
     /// A module of layer 1, or one whose number is at a limit.
     fn module_at_limit(&mut self) -> u32 {
-        let last = self.index.last_module;
+        let last = self.generator.last_module;
         match self.rng.below(4) {
             // The first 96 are layer 1, which has its own layout and is otherwise rare.
             0 | 1 => self.rng.near_limits(0, last.min(95)),

@@ -7,6 +7,9 @@ use lockstep_diff::{Fault, FaultKind, Format, Framing, Port, WordSlice, Words};
 use super::MARKER;
 use crate::pipeline::Extent;
 
+/// Words past the end of what was written that are kept at the marker, to catch an overrun.
+pub const GUARD: usize = 16;
+
 /// Words of a buffer, by index.
 pub type Span = Range<usize>;
 
@@ -47,6 +50,7 @@ impl<'a, F: Fn(Span) -> WordSlice<'a>> Room<'a, F> {
             }
             Extent::Counted => Location::Found(vec![self.first(self.count)]),
             Extent::Framed => self.frame(),
+            Extent::UpToMarker => self.up_to_marker(),
             Extent::Columns { header, stride, rows } => self.columns(*header, *stride, rows),
         }
     }
@@ -78,6 +82,19 @@ impl<'a, F: Fn(Span) -> WordSlice<'a>> Room<'a, F> {
                     if unwritten { format!("the kernel stopped writing: {cause}") } else { cause };
                 self.lost((index + 1).min(words.len()), FaultKind::Framing, index, message)
             }
+        }
+    }
+
+    fn up_to_marker(&self) -> Location {
+        let words = (self.known)(self.span.clone());
+        let is_whole = words.len() == self.span.len();
+        let starts_marker = |&index: &usize| {
+            let end = words.len().min(index + GUARD);
+            is_marker(words.slice(index..end)) && (is_whole || end == index + GUARD)
+        };
+        match (0..=words.len()).find(starts_marker) {
+            Some(len) => Location::Found(vec![self.first(len)]),
+            None => Location::Need(self.first(self.likely.max(words.len() * 4))),
         }
     }
 
@@ -211,6 +228,17 @@ mod tests {
             matches!(locate(&Extent::Counted, 32, &[]), Location::Found(spans) if spans[0] == (100..132))
         );
         assert!(matches!(locate(&Extent::Counted, 33, &[]), Location::Lost { .. }));
+    }
+
+    #[test]
+    fn one_word_like_the_marker_does_not_end_what_was_written() {
+        let mut words = [u32::from_le_bytes([MARKER; 4]); 32];
+        (words[0], words[2]) = (1, 2);
+        assert_eq!(locate(&Extent::UpToMarker, 0, &words[..8]), Location::Need(100..132));
+        for (words, end) in [(words, 103), ([7; 32], 132)] {
+            let found = locate(&Extent::UpToMarker, 0, &words);
+            assert!(matches!(found, Location::Found(spans) if spans[0] == (100..end)));
+        }
     }
 
     #[test]

@@ -5,15 +5,13 @@ use zerocopy::IntoBytes;
 
 use super::MARKER;
 use super::buffer::DeviceBuffer;
-use super::extent::{Location, Room, Span, coalesce, is_marker, place};
+use super::extent::{GUARD, Location, Room, Span, coalesce, is_marker, place};
 use super::round::Round;
 use super::stride::Stride;
 use super::work::Work;
 use crate::opencl::Error;
 use crate::pipeline::{Extent, Output};
 
-/// Words past the end of what was written that are kept at the marker, to catch an overrun.
-pub const GUARD: usize = 16;
 /// Downloading this many unused bytes costs less than another command.
 const BRIDGED_BYTES: usize = 16 << 10;
 
@@ -63,7 +61,7 @@ impl OutputState {
         match self.extent {
             _ if self.stride.host != self.stride.device => false,
             Extent::Whole => true,
-            Extent::Counted | Extent::Framed => self.rooms.len() == 1,
+            Extent::Counted | Extent::Framed | Extent::UpToMarker => self.rooms.len() == 1,
             Extent::Columns { .. } => false,
         }
     }

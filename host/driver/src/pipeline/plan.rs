@@ -198,6 +198,8 @@ pub enum Extent {
     Counted,
     /// The port's grammar says where they end.
     Framed,
+    /// They end where the buffer still holds the marker, in the rest of the room or in 16 words of it.
+    UpToMarker,
     /// Word 0 counts the columns of a table. The port's words are the header, then each row's live cells.
     Columns {
         /// The words before the first row.

@@ -1,13 +1,14 @@
 //! The settings and conditions of a run, and the constants that carry them in a vector set.
 
 use anyhow::{Context, Result};
+use lockstep_core::f150::WordCount;
 use lockstep_diff::Words;
 use lockstep_host::pipeline::Constant;
 use lockstep_model::f150::{Capacities, Cut, Cuts, Detector, Module, Population, Slice, barrel};
 use zerocopy::{Immutable, IntoBytes};
 
 use super::files::geometry;
-use super::settings::{self, by_port, stored};
+use super::settings::{self, Dialect, by_port, stored};
 use crate::pipelines::Request;
 
 pub struct Config {
@@ -17,6 +18,10 @@ pub struct Config {
     pub cuts: Cuts,
     pub capacities: Capacities,
     pub population: Population,
+    pub dialect: Dialect,
+    pub word_count: WordCount,
+    /// Whether `compare=process-hits` was asked for.
+    pub accepts_conventions: bool,
 }
 
 impl Config {
@@ -37,7 +42,15 @@ impl Config {
             cuts: settings::cuts(request)?,
             capacities: settings::capacities(request)?,
             population: settings::population(request)?,
+            dialect: settings::dialect(request)?,
+            word_count: settings::word_count(request)?,
+            accepts_conventions: settings::accepts_conventions(request)?,
         })
+    }
+
+    /// Whether the target's strip clustering is taken to be ATLAS's kernel.
+    pub fn has_process_hits(&self) -> bool {
+        self.dialect == Dialect::ProcessHits || self.accepts_conventions
     }
 
     /// The capacity of a port.
@@ -58,6 +71,8 @@ impl Config {
                 "capacities",
                 &by_port(&mut { self.capacities }).map(|(_, capacity)| *capacity),
             ),
+            constant("dialect", &[self.dialect as u32]),
+            constant("word_count", &[self.word_count as u32]),
         ]
     }
 }

@@ -1,8 +1,11 @@
 //! ATLAS Event Filter tracking, F150.
 
 mod config;
+mod conventions;
+mod defects;
 mod events;
 mod files;
+mod grammar;
 mod plans;
 mod ports;
 mod relax;
@@ -30,6 +33,8 @@ pub const PIPELINE: BuiltIn = BuiltIn {
 fn open(request: &Request<'_>) -> Result<Opened> {
     files::refuse_unnamed(request)?;
     let config = Arc::new(Config::new(request)?);
-    let pipeline = stages::pipeline(&config, relax::Allowed::new(request.settings)?);
+    let allowed =
+        if config.accepts_conventions { None } else { relax::Allowed::new(request.settings)? };
+    let pipeline = stages::pipeline(&config, allowed.as_ref());
     Ok(Opened { pipeline, events: Arc::new(F150Events::new(config)), readers: Vec::new() })
 }

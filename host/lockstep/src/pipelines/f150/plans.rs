@@ -1,14 +1,15 @@
 //! The nine kernels: ATLAS's arguments, and after them those that our own OpenCL C takes.
 
-use lockstep_core::f150::EMPTY_EVENT_WORDS;
 use lockstep_core::f150::container::{HEADER_CELLS, Row, Table};
+use lockstep_core::f150::{EMPTY_EVENT_WORDS, WordCount};
 use lockstep_host::pipeline::{
     Arg, Binding, Extent, Input, Launch, Plan, Range, Scope, Size, Source, Stage,
 };
-use lockstep_model::f150::{Module, OPENCL, OPENCL_LANES};
+use lockstep_model::f150::{Module, OPENCL, OPENCL_LANES, OPENCL_PROCESS_HITS};
 
 use super::config::Config;
-use super::ports::CONTAINERS;
+use super::ports::{CONTAINERS, STRIP_CLUSTERING};
+use super::settings::Dialect;
 
 /// The slicing engine loads 512 bits at a time.
 const WIDE_WORD: usize = 8;
@@ -60,11 +61,25 @@ pub fn add(stage: &mut Stage, config: &Config, kernels: Kernels) {
     let count = Size::PerWord { of: stage.inputs[0].clone(), times: 1, plus: OPENCL_LANES };
     let spread = Range::Items { count, group: OPENCL_LANES };
     let launches = |is_card, range| kernels(&Planner { config, is_card, range });
-    let compiled =
-        |range| Plan::compiled(Source::new(OPENCL), Scope::Event, launches(false, range));
+    let compiled = |range| Plan::compiled(source(config), Scope::Event, launches(false, range));
     stage.portable = Some(compiled(Range::Single));
-    stage.gpu = Some(compiled(spread));
+    let is_serial = config.has_process_hits()
+        && STRIP_CLUSTERING
+            .iter()
+            .any(|port| stage.inputs.iter().chain(&stage.outputs).any(|own| own == port));
+    stage.gpu = Some(compiled(if is_serial { Range::Single } else { spread }));
     stage.card = Some(Plan::card(launches(true, Range::Single)));
+}
+
+fn source(config: &Config) -> Source {
+    let mut source = Source::new(match config.dialect {
+        Dialect::Lockstep => OPENCL,
+        Dialect::ProcessHits => OPENCL_PROCESS_HITS,
+    });
+    if config.word_count == WordCount::LengthLess3 {
+        source.options = "-DWORD_COUNT_LESS_3".to_owned();
+    }
+    source
 }
 
 /// Makes the arguments of kernels for one kind of device.
@@ -106,7 +121,9 @@ impl Planner<'_> {
             },
             None => Size::Fixed(self.config.capacity(port)),
         };
-        Arg::output(port, room, Extent::Framed)
+        // ATLAS's kernel copies whatever framing it is given.
+        let is_copied = self.config.has_process_hits() && STRIP_CLUSTERING.contains(&port);
+        Arg::output(port, room, if is_copied { Extent::UpToMarker } else { Extent::Framed })
     }
 
     /// The on-chip stream that carries a port between two kernels, or a buffer in its place.
@@ -181,9 +198,12 @@ pub fn pixel_clustering(planner: &Planner<'_>) -> Vec<Launch> {
 }
 
 pub fn strip_clustering(planner: &Planner<'_>) -> Vec<Launch> {
-    let outputs = ["strip_clusters", "strip_edm_local"];
+    let (outputs, mut rdos) = (STRIP_CLUSTERING, Input::new("strip_rdo"));
+    // ATLAS's kernel reads one word past the length that it is told.
+    let reads_on = planner.is_card && planner.config.has_process_hits();
+    rdos.capacity = reads_on.then(|| planner.config.capacity("strip_rdo") + 1);
     let public = [
-        Arg::input("strip_rdo"),
+        Arg::new("strip_rdo", Binding::Input(rdos)),
         planner.output(outputs[0]),
         planner.output(outputs[1]),
         length("strip_rdo"),
@@ -194,7 +214,7 @@ pub fn strip_clustering(planner: &Planner<'_>) -> Vec<Launch> {
 }
 
 pub fn strip_l2g(planner: &Planner<'_>) -> Vec<Launch> {
-    let (inputs, outputs) = (["strip_clusters", "strip_edm_local"], ["strip_hits", "strip_edm"]);
+    let (inputs, outputs) = (STRIP_CLUSTERING, ["strip_hits", "strip_edm"]);
     let public =
         [inputs.map(|port| planner.unbounded(port)), outputs.map(|port| planner.output(port))]
             .concat();

@@ -1,7 +1,7 @@
 //! What `--set` can change in the F150 pipeline.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use lockstep_core::f150::EMPTY_EVENT_WORDS;
+use lockstep_core::f150::{EMPTY_EVENT_WORDS, WordCount};
 use lockstep_model::f150::{Capacities, Cut, Cuts, Population, Slice};
 use zerocopy::{FromBytes, Immutable};
 
@@ -12,6 +12,12 @@ const fn setting(key: &'static str, default: &'static str, about: &'static str) 
 }
 
 pub const SETTINGS: &[Setting] = &[
+    setting(
+        "dialect",
+        "lockstep",
+        "whose strip clustering to follow: lockstep, or process-hits (ATLAS's kernel, defects included)",
+    ),
+    setting("word_count", "length-1", "what a footer counts: length-1 or length-3"),
     setting("size", "small", "a generated event: single, small, medium, tenth, full or dense"),
     setting(
         "regions",
@@ -26,7 +32,8 @@ pub const SETTINGS: &[Setting] = &[
     setting(
         "compare",
         "exact",
-        "exact, or firmware: any order, with spares, crcs and index masked",
+        "exact; firmware: any order, with spares, crcs and index masked; \
+         process-hits: with the conventions of ATLAS's strip kernel",
     ),
     setting("mask", "none", "more fields to mask, with commas between; a name may end in *"),
     setting("tolerance", "0", "how far a position may be off, in mm"),
@@ -77,6 +84,48 @@ const MAX_WORDS: u32 = 1 << 27;
 const MAX_COLUMNS: u32 = 1 << 23;
 /// As many as there are values of `sliceid`.
 const MAX_SLICES: usize = 2048;
+
+/// Whose strip clustering the model and the kernels follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Lockstep = 0,
+    /// ATLAS's kernel `processHits`.
+    ProcessHits = 1,
+}
+
+/// Whether the comparison accepts the conventions of ATLAS's strip kernel.
+pub fn accepts_conventions(request: &Request<'_>) -> Result<bool> {
+    let choices = [("exact", false), ("firmware", false), ("process-hits", true)];
+    let accepts = request.settings.choice("compare", &choices)?.unwrap_or(false);
+    for key in ["mask", "tolerance", "shared_hits"].into_iter().filter(|_| accepts) {
+        ensure!(
+            !request.settings.given().contains_key(key),
+            "--set compare=process-hits accepts only that kernel's conventions, so it takes no {key}"
+        );
+    }
+    Ok(accepts)
+}
+
+pub fn dialect(request: &Request<'_>) -> Result<Dialect> {
+    let choices = [("lockstep", Dialect::Lockstep), ("process-hits", Dialect::ProcessHits)];
+    let stored = request.stored_choice("dialect", &choices.map(|(_, dialect)| dialect))?;
+    let given = request.settings.choice("dialect", &choices)?;
+    if accepts_conventions(request)? {
+        ensure!(
+            given != Some(Dialect::ProcessHits),
+            "--set compare=process-hits holds ATLAS's kernel against the dialect lockstep; \
+             under dialect=process-hits it agrees exactly, so give only one of the two"
+        );
+        return Ok(Dialect::Lockstep);
+    }
+    Ok(given.or(stored).unwrap_or(Dialect::Lockstep))
+}
+
+pub fn word_count(request: &Request<'_>) -> Result<WordCount> {
+    let choices = [("length-1", WordCount::LengthLess1), ("length-3", WordCount::LengthLess3)];
+    let stored = request.stored_choice("word_count", WordCount::ALL)?;
+    Ok(request.settings.choice("word_count", &choices)?.or(stored).unwrap_or_default())
+}
 
 /// What a generated event holds.
 pub fn population(request: &Request<'_>) -> Result<Population> {

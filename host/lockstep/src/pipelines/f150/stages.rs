@@ -12,8 +12,9 @@ use zerocopy::{FromBytes, IntoBytes};
 
 use super::config::Config;
 use super::plans::{self, Growth};
-use super::ports::{CONTAINERS, STREAMS, container_port, stream_port};
+use super::ports::{self, CONTAINERS};
 use super::relax::Allowed;
+use super::settings::Dialect;
 
 /// Runs a stage's model on an event, with scratch that it may enlarge.
 type Model = fn(&Config, Event<'_>, &mut Vec<u32>, &mut [Stream]) -> Coverage;
@@ -21,20 +22,18 @@ type Model = fn(&Config, Event<'_>, &mut Vec<u32>, &mut [Stream]) -> Coverage;
 /// A stage's name, inputs, outputs, model and kernels.
 type Description<'a> = (&'a str, &'a [&'a str], &'a [&'a str], Model, plans::Kernels);
 
-pub fn pipeline(config: &Arc<Config>, allowed: Option<Allowed>) -> Pipeline {
+pub fn pipeline(config: &Arc<Config>, allowed: Option<&Allowed>) -> Pipeline {
     let mut pipeline = Pipeline::new("f150");
     pipeline.constants = config.constants();
     pipeline.cases = Case::NAMES;
-    for (name, grammar) in STREAMS {
-        let mut port = stream_port(name, grammar);
-        port.relaxation = allowed.as_ref().map(|allowed| allowed.in_stream(grammar));
-        pipeline.ports.push(port);
+    for &case in Case::ALL {
+        let is_impossible = match config.dialect {
+            Dialect::Lockstep => case.needs_process_hits(),
+            Dialect::ProcessHits => case.needs_strip_clustering(),
+        };
+        pipeline.impossible.reach_if(is_impossible, case);
     }
-    for (name, table) in CONTAINERS {
-        let mut port = container_port(name, table);
-        port.relaxation = allowed.as_ref().map(|allowed| allowed.in_container(table));
-        pipeline.ports.push(port);
-    }
+    pipeline.ports = ports::all(config, allowed);
 
     let stages: [Description; 7] = [
         (
@@ -106,6 +105,22 @@ fn append<T: FromBytes + IntoBytes, const N: usize>(
     outcome.coverage
 }
 
+/// As [`append`], for streams whose footers the model makes itself.
+fn append_events<const N: usize>(
+    config: &Config,
+    event: Event<'_>,
+    outputs: &mut [Stream],
+    model: impl FnOnce([&mut [u64]; N]) -> Result<Outcome<N>, TooShort>,
+) -> Coverage {
+    append(outputs, room(config, event), |mut rooms| {
+        let outcome = model(rooms.each_mut().map(|room| &mut **room))?;
+        for (room, words) in rooms.into_iter().zip(outcome.words) {
+            config.word_count.write(&mut room[..words]);
+        }
+        Ok(outcome)
+    })
+}
+
 /// A port's capacity, or less where the event cannot need all of it.
 fn room<'a>(config: &'a Config, event: Event<'a>) -> impl Fn(&str) -> usize {
     move |port| {
@@ -128,7 +143,7 @@ fn pixel_clustering(
 ) -> Coverage {
     let rdos = event.words("pixel_rdo");
     let scratch = enlarged(scratch, f150::pixel_clustering_scratch(rdos.len()));
-    append(outputs, room(config, event), |outputs| {
+    append_events(config, event, outputs, |outputs| {
         f150::pixel_clustering(&config.pixels, rdos, scratch, outputs)
     })
 }
@@ -140,7 +155,10 @@ fn strip_clustering(
     outputs: &mut [Stream],
 ) -> Coverage {
     let rdos = event.words("strip_rdo");
-    append(outputs, room(config, event), |outputs| {
+    if config.dialect == Dialect::ProcessHits {
+        return append(outputs, room(config, event), |outputs| f150::process_hits(rdos, outputs));
+    }
+    append_events(config, event, outputs, |outputs| {
         f150::strip_clustering(&config.strips, rdos, outputs)
     })
 }
@@ -152,7 +170,10 @@ fn strip_l2g(
     outputs: &mut [Stream],
 ) -> Coverage {
     let inputs = ["strip_clusters", "strip_edm_local"].map(|port| event.words(port));
-    append(outputs, room(config, event), |outputs| f150::strip_l2g(&config.strips, inputs, outputs))
+    append_events(config, event, outputs, |outputs| match config.dialect {
+        Dialect::Lockstep => f150::strip_l2g(&config.strips, inputs, outputs),
+        Dialect::ProcessHits => f150::strip_l2g_by_row(&config.strips, inputs, outputs),
+    })
 }
 
 fn pixel_edm_prep(
@@ -191,7 +212,7 @@ fn slicing(
     outputs: &mut [Stream],
 ) -> Coverage {
     let hits = event.words("pixel_hits");
-    append(outputs, room(config, event), |[slices]| {
+    append_events(config, event, outputs, |[slices]| {
         f150::slicing(&config.slices, &config.cuts, hits, slices)
     })
 }
@@ -204,7 +225,7 @@ fn inside_out(
 ) -> Coverage {
     let slices = event.words("slices");
     let scratch = enlarged(scratch, f150::inside_out_scratch(slices.len()));
-    append(outputs, room(config, event), |[tracks]| {
+    append_events(config, event, outputs, |[tracks]| {
         f150::inside_out(&config.slices, &config.cuts, slices, scratch, tracks)
     })
 }

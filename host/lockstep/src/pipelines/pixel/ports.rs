@@ -32,13 +32,18 @@ pub fn all(config: &Arc<Config>) -> Vec<Port> {
     };
     let mut digis = output("digis", ModuleDigi::LAYOUT, Order::Sequence, streamed_digi);
     digis.on_request = true;
+    let mut errors = output("errors", ErrorRecord::LAYOUT, Order::Any, error);
+    let shared = Arc::clone(config);
+    errors.extra_origin = Some(Arc::new(move |event, records, index| {
+        extra_error(&shared.decoder(), event, *records.as_slice().get(index)?)
+    }));
 
     let mut ports = vec![
         Port::new("words", Format::Layout(Hit::LAYOUT)),
         Port::new("feds", Format::Layout(FED)),
     ];
     ports.extend(ROWS.map(|(name, layout)| output(name, layout, Order::Indexed, row)));
-    ports.extend([output("errors", ErrorRecord::LAYOUT, Order::Any, error), digis]);
+    ports.extend([errors, digis]);
     ports
 }
 
@@ -82,6 +87,17 @@ fn row(decoder: &Decoder<'_>, event: Event<'_>, index: usize) -> Option<String> 
 
 fn error(decoder: &Decoder<'_>, event: Event<'_>, index: usize) -> Option<String> {
     nth(decoder, event, index, |decoded| matches!(decoded.outcome, Outcome::Error(_)))
+}
+
+/// Explains a record that should not be there by the input word that it quotes.
+fn extra_error(
+    decoder: &Decoder<'_>,
+    event: Event<'_>,
+    [_, word, rest]: [u32; 3],
+) -> Option<String> {
+    let (input, fed) = (inputs(event)?, (rest >> u8::BITS) as u8);
+    let is_quoted = |&at: &usize| (input.words()[at], input.feds()[at / 2]) == (Hit(word), fed);
+    row(decoder, event, (0..input.words().len()).find(is_quoted)?)
 }
 
 fn streamed_digi(decoder: &Decoder<'_>, event: Event<'_>, index: usize) -> Option<String> {

@@ -1,0 +1,8 @@
+//! The ports' record structures: where events end, and what each word is.
+
+mod container;
+mod rows;
+mod stream;
+
+pub use container::ContainerGrammar;
+pub use stream::StreamGrammar;
