@@ -10,7 +10,8 @@ SIM := ghdl run $(GHDL_FLAGS) testbench --ieee-asserts=disable-at-0 -gBUG=$(if $
 check:
 	mkdir -p $(BUILD)
 	$(LOCKSTEP) export --lang vhdl f150 > $(BUILD)/f150_layouts.vhd
-	ghdl analyze $(GHDL_FLAGS) $(BUILD)/f150_layouts.vhd slicer.vhd testbench.vhd
+	$(LOCKSTEP) export --lang vhdl --vector-sets > $(BUILD)/vector_sets.vhd
+	ghdl analyze $(GHDL_FLAGS) $(BUILD)/f150_layouts.vhd $(BUILD)/vector_sets.vhd slicer.vhd testbench.vhd
 	$(LOCKSTEP) fuzz f150 --stage slicing --exec '$(SIM) -gINPUTS={in} -gOUTPUTS={out}' \
 	    --events $(EVENTS) --out $(BUILD)/failure
 

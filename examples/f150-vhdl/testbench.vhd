@@ -2,8 +2,8 @@
 library ieee;
 use ieee.std_logic_1164.all;
 use ieee.numeric_std.all;
-use std.textio.all;
 use work.f150_layouts.all;
+use work.vector_sets.all;
 
 entity testbench is
   generic (
@@ -16,33 +16,26 @@ end entity;
 architecture simulation of testbench is
   subtype word is std_logic_vector(63 downto 0);
 
-  impure function next_word(file source : text; bits : positive) return std_logic_vector is
-    variable row   : line;
-    variable value : std_logic_vector(bits - 1 downto 0);
-  begin
-    readline(source, row);
-    hread(row, value);
-    deallocate(row);
-    return value;
-  end function;
-
   -- The number at `index` in a constant of 32-bit words.
   impure function setting(name : string; index : natural) return signed is
-    file source    : text open read_mode is INPUTS & "/" & name & ".hex";
-    variable value : std_logic_vector(31 downto 0);
+    variable source : vector_reader;
+    variable value  : std_logic_vector(31 downto 0);
   begin
+    source.open_port(INPUTS, name);
     for skipped in 0 to index loop
-      value := next_word(source, 32);
+      value := source.read_word(32);
     end loop;
     return signed(value);
   end function;
 
   -- The number at `index` of the slice: sliceid, eta_region, phi_region, pc, tlo, thi, max_score.
   impure function slice(index : natural) return signed is
-    file source    : text open read_mode is INPUTS & "/slice_list.hex";
-    constant entry : std_logic_vector(223 downto 0) := next_word(source, 224);
+    variable source : vector_reader;
+    variable entry  : std_logic_vector(223 downto 0);
   begin
-    assert endfile(source) report "this slicer takes one slice" severity failure;
+    source.open_port(INPUTS, "slice_list");
+    entry := source.read_word(224);
+    assert not source.has_word report "this slicer takes one slice" severity failure;
     return signed(entry(32 * index + 31 downto 32 * index));
   end function;
 
@@ -76,15 +69,15 @@ begin
       out_data  => out_data, out_address => out_address, out_write => out_write, out_done => out_done);
 
   feed : process
-    file hits      : text open read_mode is INPUTS & "/pixel_hits.hex";
-    file lengths   : text open read_mode is INPUTS & "/pixel_hits.len";
+    variable hits  : vector_reader;
     variable words : natural;
   begin
-    while not endfile(lengths) loop
-      words := to_integer(unsigned(next_word(lengths, 32)));
+    hits.open_port(INPUTS, "pixel_hits");
+    while hits.has_event loop
+      words := hits.next_event;
       -- A stream cannot carry an event of no words, so that one is sent as a zero.
       for index in 1 to maximum(words, 1) loop
-        in_data  <= next_word(hits, 64) when words > 0 else (others => '0');
+        in_data  <= hits.read_word(64) when words > 0 else (others => '0');
         in_valid <= '1';
         in_last  <= '1' when index >= words else '0';
         wait until rising_edge(clk) and in_ready = '1';
@@ -98,22 +91,21 @@ begin
 
   collect : process
     type memory_t is array (0 to CAPACITY - 1) of word;
-    file slices     : text open write_mode is OUTPUTS & "/slices.hex";
-    file lengths    : text open write_mode is OUTPUTS & "/slices.len";
+    variable slices : vector_writer;
     variable memory : memory_t;
-    variable row    : line;
   begin
-    wait until rising_edge(clk) and out_write = '1';
-    memory(out_address) := out_data;
-    if out_done = '1' then
-      for address in 0 to out_address loop
-        hwrite(row, memory(address));
-        writeline(slices, row);
-        -- A word that the next event leaves unwritten then shows as unknown.
-        memory(address) := (others => 'U');
-      end loop;
-      hwrite(row, std_logic_vector(to_unsigned(out_address + 1, 32)));
-      writeline(lengths, row);
-    end if;
+    slices.create_port(OUTPUTS, "slices");
+    loop
+      wait until rising_edge(clk) and out_write = '1';
+      memory(out_address) := out_data;
+      if out_done = '1' then
+        for address in 0 to out_address loop
+          slices.write_word(memory(address));
+          -- A word that the next event leaves unwritten then shows as unknown.
+          memory(address) := (others => 'U');
+        end loop;
+        slices.end_event;
+      end if;
+    end loop;
   end process;
 end architecture;

@@ -10,12 +10,16 @@ SIM := $(BUILD)/csim$(if $(filter 1,$(BUG)),-bug)
 check: $(SIM)
 	$(LOCKSTEP) fuzz pixel --exec '$(SIM) {in} {out}' --events $(EVENTS) --out $(BUILD)/failure
 
-$(SIM): decoder.cpp testbench.cpp decoder.h $(BUILD)/pixel_layouts.h
+$(SIM): decoder.cpp testbench.cpp decoder.h $(BUILD)/pixel_layouts.h $(BUILD)/vector_sets.h
 	$(CXX) $(CXXFLAGS) $(if $(filter 1,$(BUG)),-DBUG) -I$(BUILD) -o $@ decoder.cpp testbench.cpp
 
 $(BUILD)/pixel_layouts.h:
 	mkdir -p $(BUILD)
 	$(LOCKSTEP) export --lang c pixel > $@
+
+$(BUILD)/vector_sets.h:
+	mkdir -p $(BUILD)
+	$(LOCKSTEP) export --lang c --vector-sets > $@
 
 clean:
 	rm -rf $(BUILD)

@@ -11,13 +11,17 @@ check: $(SIM)
 	$(LOCKSTEP) fuzz pixel --exec '$(SIM) +in={in} +out={out}' --ports digis,errors \
 	    --events $(EVENTS) --out $(BUILD)/failure
 
-$(SIM): $(BUILD)/pixel_layouts.sv pixel_decoder.sv cabling_memory.sv testbench.sv
+$(SIM): $(BUILD)/pixel_layouts.sv $(BUILD)/vector_sets.sv pixel_decoder.sv cabling_memory.sv testbench.sv
 	verilator --binary -j 0 -Wall -Wno-UNUSED $(if $(filter 1,$(BUG)),-DBUG_STALL) \
 	    --top-module testbench --Mdir $(FOLDER) -MAKEFLAGS -s $^
 
 $(BUILD)/pixel_layouts.sv:
 	mkdir -p $(BUILD)
 	$(LOCKSTEP) export --lang sv pixel > $@
+
+$(BUILD)/vector_sets.sv:
+	mkdir -p $(BUILD)
+	$(LOCKSTEP) export --lang sv --vector-sets > $@
 
 clean:
 	rm -rf $(BUILD)

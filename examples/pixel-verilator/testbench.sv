@@ -13,23 +13,22 @@ module testbench;
 
   pixel_decoder decoder (.*);
 
+  vector_reader #(32) words ();
+  vector_reader #(8) feds ();
+  vector_reader #(32) setting ();
+  vector_writer #(48) digis ();
+  vector_writer #(96) errors ();
+
   string in, out;
-  int words, feds, digis, digi_counts, errors, error_counts;
   logic [31:0] random;
 
-  function automatic int read_from(string name);
-    read_from = $fopen({in, "/", name}, "r");
-    if (read_from == 0) $fatal(1, "cannot read %s in %s", name, in);
-  endfunction
-
-  function automatic int write_to(string name);
-    write_to = $fopen({out, "/", name}, "w");
-    if (write_to == 0) $fatal(1, "cannot write %s in %s", name, out);
-  endfunction
-
-  function automatic int next_word(int file);
-    if ($fscanf(file, "%h", next_word) != 1) $fatal(1, "an input file ends early");
-  endfunction
+  // Whether a setting of the vector set is other than 0.
+  task automatic read_flag(input string name, output logic flag);
+    logic [31:0] value;
+    setting.open(in, name);
+    setting.read(value);
+    flag = value != 0;
+  endtask
 
   task automatic tick;
     #1 clock = 1;
@@ -37,7 +36,7 @@ module testbench;
   endtask
 
   task automatic run_event(int length);
-    int sent = 0, received = 0, digi_count = 0, error_count = 0;
+    int sent = 0, received = 0;
     random = 1;
     while (received < length) begin
       logic taken;
@@ -46,16 +45,14 @@ module testbench;
       // Once offered, a word stays until it is taken.
       if (!in_valid && sent < length && random[29:28] != 0) begin
         in_valid = 1;
-        in_word  = next_word(words);
-        if (sent % 2 == 0) in_fed = 8'(next_word(feds));
+        words.read(in_word);
+        if (sent % 2 == 0) feds.read(in_fed);
         sent++;
       end
       #1 taken = in_valid && in_ready;
       if (out_valid && out_ready) begin
-        if (out_is_digi) $fdisplay(digis, "%h", out_digi);
-        if (out_is_error) $fdisplay(errors, "%h", out_error);
-        digi_count += int'(out_is_digi);
-        error_count += int'(out_is_error);
+        if (out_is_digi) digis.write(out_digi);
+        if (out_is_error) errors.write(out_error);
         received++;
       end
       tick();
@@ -64,29 +61,30 @@ module testbench;
         {in_valid, in_word} = 0;
       end
     end
-    $fdisplay(digi_counts, "%h", digi_count);
-    $fdisplay(error_counts, "%h", error_count);
+    digis.end_event();
+    errors.end_event();
   endtask
 
   initial begin
-    int lengths, length;
+    logic is_other_dialect;
     if (!$value$plusargs("in=%s", in) || !$value$plusargs("out=%s", out))
       $fatal(1, "usage: +in=FOLDER +out=FOLDER");
-    if (next_word(read_from("dialect.hex")) != 0)
-      $fatal(1, "this decoder has only the standalone dialect");
-    quality       = next_word(read_from("quality.hex")) != 0;
-    record_errors = next_word(read_from("record_errors.hex")) != 0;
-    lengths       = read_from("words.len");
-    words         = read_from("words.hex");
-    feds          = read_from("feds.hex");
-    digis         = write_to("digis.hex");
-    digi_counts   = write_to("digis.len");
-    errors        = write_to("errors.hex");
-    error_counts  = write_to("errors.len");
+    read_flag("dialect", is_other_dialect);
+    if (is_other_dialect) $fatal(1, "this decoder has only the standalone dialect");
+    read_flag("quality", quality);
+    read_flag("record_errors", record_errors);
+    words.open(in, "words");
+    feds.open(in, "feds");
+    digis.create(out, "digis");
+    errors.create(out, "errors");
 
     tick();
     reset = 0;
-    while ($fscanf(lengths, "%h", length) == 1) run_event(length);
+    words.next_event();
+    while (words.has_event) begin
+      run_event(words.length);
+      words.next_event();
+    end
     $finish;
   end
 endmodule

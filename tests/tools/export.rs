@@ -1,5 +1,7 @@
 //! Exported layouts compile in the real tools, and there pack the words that `lockstep pack` does.
 
+mod vector_sets;
+
 use std::collections::BTreeSet;
 
 use crate::support::{Folder, Outcome, repository};
@@ -23,8 +25,10 @@ fields.Valid = 0
 /// that any language reserves, with a field of every such name in the first.
 fn exported(language: &str, extension: &str) -> Folder {
     let lists = ["c", "sv", "vhdl", "python"].map(|language| {
-        std::fs::read_to_string(repository(&format!("host/cli/src/export/reserved/{language}.txt")))
-            .unwrap()
+        std::fs::read_to_string(repository(&format!(
+            "host/lockstep/src/export/reserved/{language}.txt"
+        )))
+        .unwrap()
     });
     let clashes =
         ["A", "a", "a_", "a_1", "narrow_t", "narrow_word", "word", "fields", "2", "η", "*/"];
@@ -190,4 +194,25 @@ print(Class.unpack(word).int_1, Class.unpack(word).in_1, Narrow.unpack(narrow).z
     Outcome::of(folder.program("python3").args(["-c", too_wide]))
         .exits(1)
         .complains("64 does not fit");
+}
+
+#[test]
+fn the_module_is_right_for_numpy_integers_and_refuses_floats() {
+    let folder = exported("python", "py");
+    folder.write(
+        "bench.py",
+        r#"
+import numpy as np
+from layouts import Class, EvtHdrW1, Narrow
+word = Class(np.uint8(5), np.int64(-81985529216486896), np.int8(-16), np.uint32(44739242)).pack()
+narrow = Narrow(z0_cm=np.int8(-3), valid=np.uint8(1)).pack()
+header = EvtHdrW1(flag=np.uint8(171), l0id=np.int32(305419896)).pack()
+print(f"{word:025x}\n{narrow:03x}\n{header:016x}")
+print(Class.unpack(word).int_1, Class.unpack(word).in_1, Narrow.unpack(np.uint16(narrow)).z0_cm)
+assert EvtHdrW1.unpack(np.uint64(header)).pack() == header
+"#,
+    );
+    check(&folder, "python3 bench.py");
+    let real = "import layouts, numpy; layouts.Narrow(z0_cm=numpy.float32(1.5)).pack()";
+    Outcome::of(folder.program("python3").args(["-c", real])).exits(1).complains("TypeError");
 }

@@ -3,25 +3,31 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use lockstep::export::{self, render};
 
 use super::Status;
 use crate::pipelines::{BUILT_IN, user};
 
-/// Prints layouts as a header, a package or tables
+/// Write source code for your design and test bench: word layouts, or a reader and writer of vector sets
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  lockstep export --lang sv pixel > pixel_layouts.sv")]
+#[command(after_help = "\
+Examples:
+  lockstep export --lang sv pixel > pixel_layouts.sv
+  lockstep export --lang sv --vector-sets > vector_sets.sv")]
 pub struct Args {
     /// The language to write
     #[arg(long, value_name = "LANGUAGE")]
     lang: Language,
-    /// A layout, a pipeline, PIPELINE:PORT, or a layout or pipeline file [default: all built-in layouts]
+    /// Whose layouts to write: a layout, a pipeline, PIPELINE:PORT, or a layout or pipeline file [default: all built-in layouts]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// The name of the package or include guard [default: the first NAME, with _layouts]
     #[arg(long, value_name = "NAME")]
     package: Option<String>,
+    /// Write code that reads and writes vector sets, instead of layouts (c, sv and vhdl only)
+    #[arg(long, conflicts_with_all = ["names", "package"])]
+    vector_sets: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -51,6 +57,12 @@ impl From<Language> for export::Language {
 }
 
 pub fn run(mut args: Args) -> Result<Status> {
+    if args.vector_sets {
+        let code = export::vector_sets(args.lang.into());
+        let code = code.context("--vector-sets needs --lang c, sv or vhdl")?;
+        io::stdout().write_all(code.as_bytes())?;
+        return Ok(Status::Success);
+    }
     let first = args.names.first().and_then(|name| Path::new(name).file_stem()?.to_str());
     let package =
         args.package.unwrap_or_else(|| format!("{}_layouts", first.unwrap_or("lockstep")));

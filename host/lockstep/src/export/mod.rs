@@ -1,4 +1,6 @@
-//! Layouts as source code and as tables. Each language has a template, and a list of reserved words.
+//! Source code for a test bench: layouts, and a reader and writer of vector sets.
+//!
+//! For layouts, each language has a template and a list of reserved words.
 
 mod identifiers;
 mod view;
@@ -45,6 +47,17 @@ impl Language {
             Self::Python => include_str!("reserved/python.txt"),
             Self::Md => "",
         }
+    }
+}
+
+/// The text of a file that reads and writes vector sets, for the languages of test benches: C,
+/// SystemVerilog and VHDL.
+pub fn vector_sets(language: Language) -> Option<&'static str> {
+    match language {
+        Language::C => Some(include_str!("vector_sets/vector_sets.h")),
+        Language::Sv => Some(include_str!("vector_sets/vector_sets.sv")),
+        Language::Vhdl => Some(include_str!("vector_sets/vector_sets.vhd")),
+        Language::Python | Language::Md => None,
     }
 }
 
