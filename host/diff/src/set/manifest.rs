@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::at;
+use super::{at, require_plain_file};
 use crate::files::{FileError, read_text};
 
 pub(super) const FILE: &str = "manifest.json";
@@ -48,7 +48,7 @@ impl Manifest {
     /// The manifest of a folder, if it has one.
     pub fn read(folder: &Path) -> Result<Option<Self>, FileError> {
         let path = folder.join(FILE);
-        let text = match read_text(&path) {
+        let text = match require_plain_file(&path).and_then(|()| read_text(&path)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             text => text.map_err(at(&path))?,
         };
@@ -72,15 +72,18 @@ impl Manifest {
 
     /// Requires that every file listed is in the folder, unchanged.
     pub fn verify(&self, folder: &Path) -> Result<(), FileError> {
-        for (name, listed) in &self.files {
-            let path = folder.join(name);
-            let unread =
-                |cause| at(&path)(format!("{FILE} lists it, but it cannot be read: {cause}"));
-            if !sha256(&path).map_err(unread)?.eq_ignore_ascii_case(listed) {
-                return Err(at(&path)(format!(
-                    "its SHA-256 is not the one in {FILE}; if you changed it on purpose, delete {FILE}"
-                )));
-            }
+        self.files.keys().try_for_each(|name| self.verify_file(folder, name))
+    }
+
+    /// Requires that of one listed file.
+    pub fn verify_file(&self, folder: &Path, name: &str) -> Result<(), FileError> {
+        let path = folder.join(name);
+        let unread = |cause| at(&path)(format!("{FILE} lists it, but it cannot be read: {cause}"));
+        let found = require_plain_file(&path).and_then(|()| sha256(&path)).map_err(unread)?;
+        if !self.files.get(name).is_some_and(|listed| listed.eq_ignore_ascii_case(&found)) {
+            return Err(at(&path)(format!(
+                "its SHA-256 is not the one in {FILE}; if you changed it on purpose, delete {FILE}"
+            )));
         }
         Ok(())
     }

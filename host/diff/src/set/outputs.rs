@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use super::reader::Lengths;
+use super::events::Lengths;
 use super::{SetReader, at};
 use crate::files::{FileError, HexReader};
 use crate::{Batch, Fault, FaultKind, Format, Framing, Port, Stream, WordSlice, Words};
@@ -21,7 +21,8 @@ pub struct OutputReader {
 struct Column {
     port: Port,
     path: PathBuf,
-    words: HexReader,
+    /// `None` if all the words are held.
+    words: Option<HexReader>,
     lengths: Option<Lengths>,
     /// Words read ahead, of which the first `taken` have been handed on.
     held: Words,
@@ -35,7 +36,7 @@ impl SetReader {
             Ok(Column {
                 port: port.clone(),
                 path: self.path(&port.name),
-                words: self.words(&port.name, port.width())?,
+                words: Some(self.words(&port.name, port.width())?),
                 lengths: self.lengths(&port.name)?,
                 held: Words::new(port.width()),
                 taken: 0,
@@ -100,6 +101,21 @@ impl OutputReader {
     }
 }
 
+/// Cuts words that came with no counts into as many events as `expected` has, as a port with no `.len`
+/// is cut. The last event takes what is left.
+pub fn split_like(port: &Port, words: Words, expected: &Stream) -> Result<Stream, FileError> {
+    let (port, path) = (port.clone(), PathBuf::new());
+    let mut stream = Stream::new(&port.name, port.width());
+    let mut column = Column { port, path, words: None, lengths: None, held: words, taken: 0 };
+    for position in 0..expected.events() {
+        column.event(&mut stream, Some(expected), position)?;
+    }
+    if column.take(usize::MAX, &mut stream.words)? > 0 {
+        stream.extend_event();
+    }
+    Ok(stream)
+}
+
 fn miscounted(stream: &Stream, position: usize, message: String) -> Fault {
     let index = stream.range(position).map_or(0, |range| range.len());
     Fault { kind: FaultKind::Length, position, port: stream.name.clone(), index, message }
@@ -109,13 +125,13 @@ impl Column {
     /// The next `count` words or more, or all that are left, without taking them.
     fn peek(&mut self, count: usize) -> Result<WordSlice<'_>, FileError> {
         let held = self.held.len() - self.taken;
-        if held < count {
+        if let Some(reader) = self.words.as_mut().filter(|_| held < count) {
             if self.taken > held {
                 let mut rest = Words::new(self.port.width());
                 rest.append(self.held.view().slice(self.taken..self.held.len()));
                 (self.held, self.taken) = (rest, 0);
             }
-            self.words.read(&mut self.held, count - held)?;
+            reader.read(&mut self.held, count - held)?;
         }
         Ok(self.held.view().slice(self.taken..self.held.len()))
     }
@@ -125,7 +141,7 @@ impl Column {
         let held = count.min(self.held.len() - self.taken);
         words.append(self.held.view().slice(self.taken..self.taken + held));
         self.taken += held;
-        Ok(held + self.words.read(words, count - held)?)
+        Ok(held + self.words.as_mut().map_or(Ok(0), |reader| reader.read(words, count - held))?)
     }
 
     /// Appends one event, and says what is wrong with its count.

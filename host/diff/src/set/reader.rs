@@ -6,11 +6,15 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use super::events::{Column, Events, Lengths, Splitting};
+use super::folder::{STAGING_PREFIX, is_bookkeeping};
 use super::manifest::Manifest;
-use super::writer::STAGING_PREFIX;
-use super::{LENGTH_WIDTH, at, lengths_file, words_file};
+use super::{LENGTH_WIDTH, at, lengths_file, require_plain_file, words_file};
 use crate::files::{self, FileError, FileFormat, HexReader, ReadOptions};
-use crate::{AnyError, Batch, EventReader, Port, Stream, Words};
+use crate::{EventReader, Port, Stream, Words};
+
+/// What may follow `.hex` or `.len` in a file's name. Where a folder has several, the first counts.
+const COMPRESSIONS: [&str; 3] = ["", ".gz", ".xz"];
 
 /// A vector set that agrees with its manifest, if it has one.
 #[derive(Debug)]
@@ -18,6 +22,8 @@ pub struct SetReader {
     folder: PathBuf,
     manifest: Option<Manifest>,
     names: BTreeSet<String>,
+    /// Everything in the folder.
+    entries: BTreeSet<String>,
 }
 
 impl SetReader {
@@ -35,14 +41,44 @@ impl SetReader {
 
     /// Opens a command's output folder, in which a `manifest.json` is just another extra file.
     pub fn without_manifest(folder: &Path) -> Result<Self, FileError> {
-        let mut names = BTreeSet::new();
+        let (mut names, mut entries) = (BTreeSet::new(), BTreeSet::new());
         for entry in fs::read_dir(folder).map_err(at(folder))? {
-            let name = entry.map_err(at(folder))?.file_name();
-            names.extend(
-                name.to_str().and_then(|name| name.strip_suffix(".hex")).map(str::to_owned),
-            );
+            let entry = entry.map_err(at(folder))?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let stem = |kind| {
+                COMPRESSIONS.iter().find_map(|end| name.strip_suffix(end)?.strip_suffix(kind))
+            };
+            if stem(".hex").or(stem(".len")).is_some() {
+                require_plain_file(&entry.path()).map_err(at(&entry.path()))?;
+            }
+            names.extend(stem(".hex").map(str::to_owned));
+            entries.insert(name);
         }
-        Ok(Self { folder: folder.to_owned(), manifest: None, names })
+        Ok(Self { folder: folder.to_owned(), manifest: None, names, entries })
+    }
+
+    /// The name under which the folder holds a file, compressed or not.
+    fn find(&self, file: &str) -> Option<&str> {
+        COMPRESSIONS
+            .iter()
+            .find_map(|end| self.entries.get(&format!("{file}{end}")))
+            .map(String::as_str)
+    }
+
+    /// The files of a port or constant.
+    fn files_of(&self, name: &str) -> impl Iterator<Item = &str> {
+        [words_file(name), lengths_file(name)].map(|file| self.find(&file)).into_iter().flatten()
+    }
+
+    /// The files and folders that belong to no port or constant, and that Lockstep did not write.
+    pub fn other_entries(&self) -> impl Iterator<Item = &str> {
+        let of_ports: BTreeSet<_> = self.names().flat_map(|name| self.files_of(name)).collect();
+        let is_ours =
+            |name: &str| is_bookkeeping(name) && (self.manifest.is_some() || name.starts_with('.'));
+        self.entries
+            .iter()
+            .map(String::as_str)
+            .filter(move |name| !of_ports.contains(name) && !is_ours(name))
     }
 
     /// The set's folder.
@@ -77,12 +113,13 @@ impl SetReader {
 
     /// The file of a port's or constant's words.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.folder.join(words_file(name))
+        let file = words_file(name);
+        self.folder.join(self.find(&file).unwrap_or(&file))
     }
 
     /// Whether a port has a `.len` file.
     pub fn has_lengths(&self, name: &str) -> bool {
-        self.folder.join(lengths_file(name)).exists()
+        self.find(&lengths_file(name)).is_some()
     }
 
     /// The number of events, if a port has a sound `.len` file.
@@ -95,12 +132,11 @@ impl SetReader {
     /// One SHA-256 that stands for all the set's words and lengths.
     pub fn sha256(&self) -> Result<String, FileError> {
         let mut hash = Sha256::new();
-        for name in self.names().flat_map(|name| [words_file(name), lengths_file(name)]) {
-            let path = self.folder.join(&name);
-            let file = match self.manifest.as_ref().and_then(|manifest| manifest.files.get(&name)) {
+        for name in self.names().flat_map(|name| self.files_of(name)) {
+            let path = self.folder.join(name);
+            let file = match self.manifest.as_ref().and_then(|manifest| manifest.files.get(name)) {
                 Some(verified) => verified.to_ascii_lowercase(),
-                None if path.exists() => super::sha256(&path).map_err(at(&path))?,
-                None => continue,
+                None => super::sha256(&path).map_err(at(&path))?,
             };
             hash.update(format!("{file}  {name}\n"));
         }
@@ -124,16 +160,16 @@ impl SetReader {
     pub fn events(&self, ports: &[Port]) -> Result<impl EventReader + use<>, FileError> {
         let column = |port: &Port| {
             let words = self.words(&port.name, port.width())?;
-            let source = match self.lengths(&port.name)? {
-                Some(lengths) => Source::Counted(Box::new((words, lengths))),
+            let splitting = match self.lengths(&port.name)? {
+                Some(lengths) => Splitting::Counted(Box::new((words, lengths))),
                 None => {
                     let options =
                         ReadOptions { format: Some(FileFormat::Memh), ..ReadOptions::default() };
-                    Source::Framed(files::events(&self.path(&port.name), port, &options)?)
+                    Splitting::Framed(files::events(&self.path(&port.name), port, &options)?)
                 }
             };
             let unwanted = Stream::new(&port.name, port.width());
-            Ok(Column { path: self.path(&port.name), source, unwanted })
+            Ok(Column { path: self.path(&port.name), splitting, unwanted })
         };
         let columns = ports.iter().map(column).collect::<Result<_, FileError>>()?;
         Ok(Events { columns, read: 0, total: self.count_events() })
@@ -150,126 +186,9 @@ impl SetReader {
     }
 
     pub(super) fn lengths(&self, name: &str) -> Result<Option<Lengths>, FileError> {
-        if !self.has_lengths(name) {
-            return Ok(None);
-        }
-        let path = self.folder.join(lengths_file(name));
+        let Some(file) = self.find(&lengths_file(name)) else { return Ok(None) };
+        let path = self.folder.join(file);
         let reader = HexReader::new(File::open(&path).map_err(at(&path))?, &path, LENGTH_WIDTH)?;
-        Ok(Some(Lengths { path, reader, word: Words::new(LENGTH_WIDTH) }))
-    }
-}
-
-/// The counts in a `.len` file.
-pub(super) struct Lengths {
-    path: PathBuf,
-    reader: HexReader,
-    word: Words,
-}
-
-impl Lengths {
-    pub fn next(&mut self) -> Result<Option<usize>, FileError> {
-        self.word.truncate(0);
-        self.reader.read(&mut self.word, 1)?;
-        if self.word.view().first_unknown().is_some() {
-            return Err(self.error("a count has unknown bits".to_owned()));
-        }
-        Ok(self.word.view().as_slice::<u32>().first().map(|&count| count as usize))
-    }
-
-    fn error(&self, cause: String) -> FileError {
-        FileError::new(&self.path, Some(self.reader.line()), cause)
-    }
-}
-
-enum Source {
-    Counted(Box<(HexReader, Lengths)>),
-    /// Split by the port's grammar, or else one event.
-    Framed(Box<dyn EventReader>),
-}
-
-struct Column {
-    path: PathBuf,
-    source: Source,
-    /// Takes the port's words when a batch has no stream for them.
-    unwanted: Stream,
-}
-
-impl Column {
-    fn read(&mut self, batch: &mut Batch) -> Result<bool, AnyError> {
-        let (words, lengths) = match &mut self.source {
-            Source::Framed(events) => return events.read(batch),
-            Source::Counted(readers) => &mut **readers,
-        };
-        self.unwanted.clear();
-        let name = self.unwanted.name.clone();
-        let Some(count) = lengths.next()? else {
-            if words.read(&mut self.unwanted.words, 1)? == 0 {
-                return Ok(false);
-            }
-            let cause = format!("the words from here on are beyond those that {name}.len counts");
-            return Err(FileError::new(&self.path, Some(words.line()), cause).into());
-        };
-        let stream = batch.stream_mut(&name).unwrap_or(&mut self.unwanted);
-        let found = words.read(&mut stream.words, count)?;
-        if found < count {
-            let cause = format!("it counts {count} words, but {name}.hex has only {found} more");
-            return Err(lengths.error(cause).into());
-        }
-        stream.end_event();
-        Ok(true)
-    }
-}
-
-struct Events {
-    columns: Vec<Column>,
-    read: u64,
-    total: Option<u64>,
-}
-
-impl EventReader for Events {
-    fn ports(&self) -> Vec<String> {
-        self.columns.iter().map(|column| column.unwanted.name.clone()).collect()
-    }
-
-    fn read(&mut self, batch: &mut Batch) -> Result<bool, AnyError> {
-        let (mut ended, mut going_on) = (None, None);
-        for column in &mut self.columns {
-            let side = if column.read(batch)? { &mut going_on } else { &mut ended };
-            *side = Some(&*column);
-        }
-        if let (Some(ended), Some(going_on)) = (ended, going_on) {
-            let (name, other, events) = (&ended.unwanted.name, &going_on.unwanted.name, self.read);
-            let cause = match ended.source {
-                Source::Counted(_) => {
-                    format!("{name}.len ends after event count {events}, but {other} goes on")
-                }
-                Source::Framed(_) => format!(
-                    "{other} has more events than the {events} here: is {name}.len missing?"
-                ),
-            };
-            return Err(at(&ended.path)(cause).into());
-        }
-        self.read += 1;
-        Ok(going_on.is_some())
-    }
-
-    fn events(&self) -> Option<u64> {
-        self.total
-    }
-
-    fn place(&self, port: &str) -> String {
-        let column = self.columns.iter().find(|column| column.unwanted.name == port);
-        column.or(self.columns.first()).map_or_else(String::new, |column| match &column.source {
-            Source::Counted(readers) => format!("{}:{}", column.path.display(), readers.0.line()),
-            Source::Framed(events) => events.place(port),
-        })
-    }
-
-    fn notes(&self) -> Vec<String> {
-        let notes = self.columns.iter().flat_map(|column| match &column.source {
-            Source::Counted(_) => Vec::new(),
-            Source::Framed(events) => events.notes(),
-        });
-        notes.collect()
+        Ok(Some(Lengths::new(path, reader)))
     }
 }

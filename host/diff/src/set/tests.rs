@@ -201,3 +201,60 @@ fn without_lengths_a_lost_word_spoils_no_later_event() {
     assert_eq!(simulated("1 2 3 4 5 6 7 8 9", None), "extra 2[2]");
     assert_eq!(simulated("", None), "missing 0[0], missing 1[0], missing 2[0]");
 }
+
+#[test]
+fn a_users_set_inside_the_folder_stays_and_so_does_an_edited_file() {
+    let set = tempdir().unwrap();
+    for inner in ["", "keep", "failure-0", "failure-0/mine"] {
+        write(&set.path().join(inner), &events(&[&[1]])).unwrap();
+    }
+    fs::write(set.path().join("wave.fst"), "old").unwrap();
+    write(set.path(), &events(&[&[2]])).unwrap();
+    assert_eq!(listing(set.path()), "failure-0 keep manifest.json map.hex p.hex p.len");
+    assert_eq!(listing(&set.path().join("failure-0")), "mine");
+    assert_eq!(read(&set.path().join("keep"), &port()).unwrap(), [[1]]);
+
+    fs::write(set.path().join("keep/p.hex"), "00f\n").unwrap();
+    let refusal = write(&set.path().join("keep"), &Batch::default()).unwrap_err();
+    assert!(refusal.cause.contains("\"p.hex\", which has been changed"));
+}
+
+#[test]
+fn of_several_writers_one_wins_and_its_set_is_whole() {
+    let root = tempdir().unwrap();
+    for trial in 0..6 {
+        let path = root.path().join(format!("set{}", trial / 2));
+        std::thread::scope(|scope| {
+            for word in 1..=4 {
+                let path = &path;
+                scope.spawn(move || write(path, &events(&[&[word], &[word]])).unwrap());
+            }
+        });
+        let found = read(&path, &port()).unwrap();
+        assert_eq!(
+            (&found[0], listing(&path)),
+            (&found[1], "manifest.json map.hex p.hex p.len".into())
+        );
+    }
+}
+
+#[test]
+fn a_device_in_place_of_a_file_is_refused_and_not_read() {
+    for name in ["p.hex", "p.len", "manifest.json"] {
+        let set = tempdir().unwrap();
+        std::os::unix::fs::symlink("/dev/zero", set.path().join(name)).unwrap();
+        assert!(
+            read(set.path(), &port())
+                .unwrap_err()
+                .ends_with(&format!("{name}: it is not a regular file"))
+        );
+    }
+}
+
+#[test]
+fn words_in_memory_are_cut_like_the_expected_ones() {
+    let expected = events(&[&[1, 2, 3], &[4, 5], &[6]]);
+    let words = Words::from_slice(12, &[1_u16, 3, 4, 5, 6, 7]);
+    let stream = split_like(&port()[0], words, &expected.streams[0]).unwrap();
+    assert_eq!([0, 1, 2].map(|event| stream.range(event)), [0..2, 2..4, 4..6].map(Some));
+}
