@@ -119,7 +119,8 @@ class Crate:
         yield from self.promises(targets[0], path) if targets else [f"use {path}"]
 
     def fields(self, item: Json, shape: Json, title: str) -> Iterator[str]:
-        ids, is_open = [], "non_exhaustive" in item["attrs"]
+        ids: list[int | None] = []
+        is_open = "non_exhaustive" in item["attrs"]
         if isinstance(shape, dict):
             [inner] = shape.values()
             ids = inner if isinstance(inner, list) else inner["fields"]
