@@ -1,1 +1,141 @@
 //! RTL as a target, under Verilator.
+//!
+//! `project` finds the Verilog, and `verilator` builds it into a shared library. `wiring` connects
+//! its ports to a call's arguments through the state machines of `bus`. A `bench` runs both in one
+//! child process, so that no cycle waits for the host.
+
+mod bench;
+mod bus;
+mod coverage;
+mod design;
+mod measures;
+mod options;
+mod project;
+mod verilator;
+mod wiring;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use bus::STALLS;
+pub use options::Options;
+
+use self::bench::{Limits, Setup};
+use self::design::Simulated;
+use self::project::Project;
+use self::verilator::Verilated;
+use self::wiring::{Gap, Wiring};
+use crate::{Builder, Call, Design, Error, Result};
+
+/// What RTL tells of itself, before there is a pipeline file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Survey {
+    /// The name of its C++ function, or else of its top module.
+    pub top: String,
+    /// The C++ sources that its metadata names, as far as they are still there.
+    pub cxx: Vec<PathBuf>,
+    /// The `-I` and `-D` flags that they were compiled with.
+    pub cflags: Vec<String>,
+    /// An argument for each port or register that carries data.
+    pub call: Call,
+}
+
+/// Builds the design, and connects it to the call's arguments.
+pub fn open(options: &Options, call: &Call, builder: &Builder) -> Result<Arc<dyn Design>> {
+    let project = Project::open(options, Some(&call.kernel), builder)?;
+    let verilated = Verilated::new(&project, options, builder)?;
+    let (wiring, gaps) = wiring::connect(call, &verilated.ports, &project, options)?;
+    if !gaps.is_empty() {
+        let lines = gaps.iter().map(|Gap { problem, remedy }| match remedy {
+            Some((key, value)) => format!("\n  {problem}; in [rtl], set {key} to {value}"),
+            None => format!("\n  {problem}"),
+        });
+        return Err(Error::Design(format!(
+            "cannot connect {}:{}",
+            project.name,
+            lines.collect::<String>()
+        )));
+    }
+    let parents = project.folders.iter().filter_map(|folder| folder.parent());
+    let folders =
+        project.folders.iter().map(PathBuf::as_path).chain(parents).chain([options.base.as_path()]);
+    let setup = Setup {
+        call: call.clone(),
+        library: verilator::compile(&verilated, builder)?,
+        ports: verilated.ports,
+        wiring,
+        folders: folders.filter_map(|folder| folder.join(".").canonicalize().ok()).collect(),
+        limits: limits(&project, options),
+    };
+    Ok(Arc::new(Simulated::new(project.name, setup, builder.patience().clone(), options.coverage)))
+}
+
+/// Finds the top module, its C++ and its arguments.
+pub fn survey(options: &Options, builder: &Builder) -> Result<Survey> {
+    let project = Project::open(options, options.top.as_deref(), builder)?;
+    let ports = Verilated::new(&project, options, builder)?.ports;
+    let top = project.function().to_owned();
+    let call = Call::new(&top, wiring::arguments(&ports, &project, options)?);
+    Ok(Survey { top, cxx: project.cxx(), cflags: project.metadata.cflags, call })
+}
+
+/// The lines that the `[rtl]` table needs besides its paths, with comments. Where only the user can
+/// know a value, it is `"?"`.
+pub fn advise(options: &Options, call: &Call, builder: &Builder) -> Result<Vec<String>> {
+    let project = Project::open(options, Some(&call.kernel), builder)?;
+    let ports = Verilated::new(&project, options, builder)?.ports;
+    let (wiring, gaps) = wiring::connect(call, &ports, &project, options)?;
+    let mut lines = found(&project, call, &wiring);
+    let mut keys = Vec::new();
+    for Gap { problem, remedy } in gaps {
+        let Some((key, value)) = remedy else {
+            return Err(Error::Design(format!("cannot connect {}: {problem}", project.name)));
+        };
+        lines.push(format!("# Fill in: {problem}. Write {value}."));
+        if !keys.contains(&key) {
+            lines.push(format!("{key} = \"?\""));
+            keys.push(key);
+        }
+    }
+    Ok(lines)
+}
+
+/// The lines for what was learnt from elsewhere than the ports.
+fn found(project: &Project, call: &Call, wiring: &Wiring) -> Vec<String> {
+    let (directives, neighbours) = (&project.directives, &wiring.neighbours);
+    let mut lines = Vec::new();
+    if project.module != call.kernel {
+        lines.push(format!("top = \"{}\"", project.module));
+    }
+    for (key, all) in [("partition", &directives.partition), ("reshape", &directives.reshape)] {
+        let own = all.iter().filter(|(name, _)| call.argument(name).is_some());
+        lines.extend(
+            own.map(|(name, splits)| format!("{key}.{name} = \"{splits}\" # from its directive")),
+        );
+    }
+    if directives.has_stable_input {
+        lines.push("overlap = false # an input is declared stable".to_owned());
+    }
+    let is_streaming = !neighbours.sources.is_empty() && !neighbours.sinks.is_empty();
+    if project.is_generated()
+        && neighbours.control.is_free_running()
+        && is_streaming
+        && neighbours.hosts.is_empty()
+    {
+        lines.push(
+            "flush = true # a pipeline of HLS may stand still until more input comes".to_owned(),
+        );
+    }
+    lines
+}
+
+/// A design whose latency is known is soon seen to hang.
+fn limits(project: &Project, options: &Options) -> Limits {
+    if let Some(most) = options.max_cycles {
+        return Limits { quiet: most, call: most, per_word: 0, owed: most / 2 };
+    }
+    let latency = options.latency.or(project.metadata.latency).map(u64::from);
+    let quiet = latency.map_or(100_000, |latency| 20_000 + 4 * latency);
+    Limits { quiet, call: 10 * quiet, per_word: 1000, owed: 10_000 + latency.unwrap_or(0) }
+}

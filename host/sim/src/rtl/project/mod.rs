@@ -1,0 +1,268 @@
+//! Finds a design's Verilog and its metadata in files, folders and archives.
+
+mod archive;
+mod directives;
+mod metadata;
+mod registers;
+mod verilog;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub use directives::Directives;
+pub use metadata::Metadata;
+pub use registers::{Place, Register, RegisterMap};
+pub use verilog::File;
+use walkdir::WalkDir;
+
+use super::options::Options;
+use crate::{Builder, Error, Result};
+
+/// A design as it lies on disk.
+#[derive(Clone, Debug, Default)]
+pub struct Project {
+    /// What a summary calls it.
+    pub name: String,
+    pub module: String,
+    /// The files that the top module needs, in the order to read them.
+    pub files: Vec<File>,
+    /// Where included files and memory images may be.
+    pub folders: Vec<PathBuf>,
+    pub metadata: Metadata,
+    pub directives: Directives,
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let extension = path.extension().and_then(|extension| extension.to_str());
+    extension.is_some_and(|it| extensions.contains(&it.to_lowercase().as_str()))
+}
+
+fn read(path: &Path) -> Result<String> {
+    let bytes = fs::read(path).map_err(Error::io(format!("read {}", path.display())))?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// What lies in a folder, down to some depth, in order of name. Hidden folders hold copies.
+fn below(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let walk =
+        WalkDir::new(folder).min_depth(1).max_depth(depth).follow_links(true).sort_by_file_name();
+    let shown = walk
+        .into_iter()
+        .filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    shown.flatten().map(|entry| entry.into_path()).collect()
+}
+
+/// Hands a file's text to `parse`, and names the file if that fails.
+fn parsed(path: &Path, parse: impl FnOnce(&str) -> std::result::Result<(), String>) -> Result<()> {
+    parse(&read(path)?)
+        .map_err(|cause| Error::Design(format!("cannot read {}: {cause}", path.display())))
+}
+
+impl Project {
+    /// `kernel` names the top module, unless the options or the metadata do.
+    pub fn open(options: &Options, kernel: Option<&str>, builder: &Builder) -> Result<Self> {
+        let (mut project, mut archive) = (Self::default(), None);
+        let found = |path: &PathBuf| {
+            let path = options.base.join(path);
+            path.canonicalize().map_err(Error::io(format!("read {}", path.display())))
+        };
+        for path in &options.paths {
+            let path = found(path)?;
+            if path.is_dir() {
+                project.add_folder(&path)?;
+            } else if has_extension(&path, &["zip", "xo"]) {
+                project.add_folder(&archive::unpacked(&path, builder)?)?;
+                archive = Some(path);
+            } else if has_extension(&path, &["vhd", "vhdl"]) {
+                return Err(Error::Design(format!(
+                    "{} is VHDL, and Verilator reads only Verilog",
+                    path.display()
+                )));
+            } else {
+                project.add_file(path)?;
+            }
+        }
+        project.folders.extend(options.include.iter().map(found).collect::<Result<Vec<_>>>()?);
+        project.module = project.choose_top(options, kernel)?;
+        project.files = verilog::needed(&project.files, &project.module)?;
+        let top = project.files.iter().find(|file| file.defines(&project.module));
+        let named =
+            archive.as_ref().or(top.map(|file| &file.path)).and_then(|path| path.file_name());
+        project.name = named.unwrap_or_default().to_string_lossy().into_owned();
+        project.read_directives(options, kernel)?;
+        Ok(project)
+    }
+
+    /// The name of the C++ function.
+    pub fn function(&self) -> &str {
+        self.metadata.function.as_deref().unwrap_or(&self.module)
+    }
+
+    /// The design's own C++ sources, as far as they are still there.
+    pub fn cxx(&self) -> Vec<PathBuf> {
+        let sources =
+            self.metadata.cxx.iter().filter(|path| has_extension(path, &["c", "cc", "cpp", "cxx"]));
+        sources.filter_map(|path| path.canonicalize().ok()).collect()
+    }
+
+    pub fn is_generated(&self) -> bool {
+        self.files.iter().any(|file| file.defines(&self.module) && file.is_generated())
+    }
+
+    /// The registers behind the ports that start with `prefix`, such as `s_axi_control_`.
+    pub fn register_map(&self, prefix: &str, is_only: bool) -> Option<RegisterMap> {
+        let bundle = prefix.trim_start_matches("s_axi_").trim_end_matches('_');
+        let decoder = format!("{}_{bundle}_s_axi", self.module);
+        let files = self.files.iter().filter(|file| is_only || file.defines(&decoder));
+        let mut maps = files
+            .filter(|file| file.text.contains("ADDR_"))
+            .filter_map(|file| RegisterMap::read(&file.text));
+        let packaged = self.metadata.registers.clone().filter(|_| is_only);
+        match (maps.next(), packaged) {
+            (Some(decoded), Some(packaged))
+                if decoded.registers.len() < packaged.registers.len() =>
+            {
+                Some(packaged)
+            }
+            (decoded, packaged) => decoded.or(packaged),
+        }
+    }
+
+    fn add_file(&mut self, path: PathBuf) -> Result<()> {
+        self.add_search_folder(&path);
+        if !has_extension(&path, &["vh", "svh"]) && !self.files.iter().any(|file| file.path == path)
+        {
+            let text = read(&path)?;
+            self.files.push(File::new(path, text));
+        }
+        Ok(())
+    }
+
+    fn add_search_folder(&mut self, file: &Path) {
+        let folder = file.parent().map(Path::to_owned);
+        self.folders.extend(folder.filter(|folder| !self.folders.contains(folder)));
+    }
+
+    fn add_folder(&mut self, folder: &Path) -> Result<()> {
+        let verilog = match self.solution(folder)? {
+            Some(solution) => {
+                self.read_solution(&solution)?;
+                solution.join("syn/verilog")
+            }
+            None => self.read_package(folder)?,
+        };
+        let sources = below(&verilog, usize::MAX).into_iter();
+        let mut sources =
+            sources.filter(|path| has_extension(path, &["v", "sv", "vh", "svh"])).peekable();
+        if sources.peek().is_none() {
+            return Err(Error::Design(format!("there is no Verilog in {}", folder.display())));
+        }
+        sources.try_for_each(|path| self.add_file(path))
+    }
+
+    /// The solution that a folder is, lies in, or holds.
+    fn solution(&self, folder: &Path) -> Result<Option<PathBuf>> {
+        if folder.ends_with("syn/verilog") || folder.ends_with("syn") {
+            return Ok(folder
+                .ancestors()
+                .find(|it| it.join("syn/verilog").is_dir())
+                .map(Path::to_owned));
+        }
+        let mut solutions = [vec![folder.to_owned()], below(folder, 2)].concat();
+        solutions.retain(|solution| solution.join("syn/verilog").is_dir());
+        match solutions.as_slice() {
+            [first, second, ..] if first != folder => Err(Error::Design(format!(
+                "{} holds several solutions, such as {} and {}; give one of them",
+                folder.display(),
+                first.display(),
+                second.display()
+            ))),
+            _ => Ok(solutions.into_iter().next()),
+        }
+    }
+
+    fn read_solution(&mut self, solution: &Path) -> Result<()> {
+        let (metadata, own) = (&mut self.metadata, below(solution, 1));
+        for json in own.iter().filter(|path| path.to_string_lossy().ends_with("_data.json")) {
+            parsed(json, |text| metadata.read_solution(text, solution))?;
+        }
+        let (report, script) =
+            (solution.join("syn/report/csynth.xml"), solution.join("directives.tcl"));
+        if metadata.module.is_none() && report.is_file() {
+            parsed(&report, |text| metadata.read_top(text))?;
+        }
+        if script.is_file() {
+            metadata.commands += &format!("\n{}", read(&script)?);
+        }
+        // A solution lies in a project, and that in the folder from which HLS was run.
+        let [project, home] = [1, 2].map(|up| solution.ancestors().nth(up).unwrap_or(solution));
+        for app in below(project, 1).iter().filter(|path| has_extension(path, &["app"])) {
+            parsed(app, |text| metadata.read_project(text, home))?;
+        }
+        let configuration = home.join("hls_config.cfg");
+        if configuration.is_file() {
+            metadata.read_configuration(&read(&configuration)?, home);
+        }
+        Ok(())
+    }
+
+    /// Reads what an IP or an `.xo` says of itself, and gives the folder of its Verilog.
+    fn read_package(&mut self, folder: &Path) -> Result<PathBuf> {
+        let is_package = ["xo.xml", "component.xml"].iter().any(|name| folder.join(name).is_file());
+        let (metadata, all) =
+            (&mut self.metadata, if is_package { below(folder, 6) } else { Vec::new() });
+        let named = |end: &'static str| {
+            all.iter().filter(move |path| path.to_string_lossy().ends_with(end))
+        };
+        if let Some(json) = named("_data.json").next() {
+            parsed(json, |text| metadata.read_solution(text, folder))?;
+        }
+        if let Some(kernel) = named("/kernel.xml").next() {
+            parsed(kernel, |text| metadata.read_kernel(text))?;
+        }
+        let is_source =
+            |path: &&PathBuf| path.parent().is_some_and(|it| it.ends_with("cpu_sources"));
+        metadata.cxx = all.iter().filter(is_source).cloned().collect();
+        let Some(component) = named("/component.xml").next() else { return Ok(folder.to_owned()) };
+        parsed(component, |text| metadata.read_top(text))?;
+        let (ip, verilog) = (component.with_file_name(""), component.with_file_name("hdl/verilog"));
+        Ok(if verilog.is_dir() { verilog } else { ip })
+    }
+
+    fn choose_top(&self, options: &Options, kernel: Option<&str>) -> Result<String> {
+        let is_defined = |name: &&str| self.files.iter().any(|file| file.defines(name));
+        let asked =
+            options.top.as_deref().filter(|&top| Some(top) != self.metadata.function.as_deref());
+        let named = [asked, self.metadata.module.as_deref(), options.top.as_deref(), kernel];
+        if let Some(module) = named
+            .into_iter()
+            .flatten()
+            .find(is_defined)
+            .filter(|it| asked.is_none_or(|asked| asked == *it))
+        {
+            return Ok(module.to_owned());
+        }
+        // The name may be that of the C++ function alone.
+        match (verilog::roots(&self.files).as_slice(), asked.or(kernel)) {
+            ([only], _) if asked.is_none() || asked == kernel => Ok((*only).to_owned()),
+            ([], _) => Err(Error::Design("the RTL has no top module".to_owned())),
+            (roots, name) => {
+                let lack = name.map_or("the top module is not known".to_owned(), |name| {
+                    format!("the RTL has no module {name}")
+                });
+                Err(Error::Design(format!("{lack}; give --top one of: {}", roots.join(", "))))
+            }
+        }
+    }
+
+    fn read_directives(&mut self, options: &Options, kernel: Option<&str>) -> Result<()> {
+        let function =
+            self.metadata.function.as_deref().or(kernel).unwrap_or(&self.module).to_owned();
+        let given = options.cxx.iter().map(|path| options.base.join(path));
+        for source in given.chain(self.cxx()) {
+            self.directives.read_pragmas(&read(&source)?, &function);
+        }
+        self.directives.read_commands(&self.metadata.commands, &function);
+        Ok(())
+    }
+}

@@ -1,0 +1,146 @@
+//! Builds Verilator's C++ into a shared library.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::process::Command;
+use std::{fs, io, thread};
+
+use super::translate::{Verilated, ask, read, write};
+use crate::{Builder, Error, Result};
+
+const MODEL: &str = include_str!("model.cpp");
+const RUNTIME: &str = include_str!("runtime.cpp");
+const FLAGS: &str = "-c -std=gnu++17 -w -fPIC -fno-semantic-interposition -faligned-new -pthread \
+    -DVM_SC=0 -DVM_TRACE=1 -DVM_TRACE_VCD=1 -DVM_TRACE_FST=0 -DVL_TIME_CONTEXT";
+const LINK_FLAGS: &str = "-shared -pthread -Wl,-Bsymbolic -Wl,--no-undefined -latomic -o model.so";
+/// About how much of a model one run of the compiler takes on. Verilator's headers take longer to
+/// read than a small file to compile.
+const UNIT_BYTES: u64 = 2 << 20;
+/// Up to this size, all of a model is one unit.
+const SMALL_BYTES: u64 = 64 << 10;
+
+/// Some of a model's files, which are compiled as one.
+struct Unit {
+    /// Whether they run in every cycle. Only then are they optimised.
+    is_hot: bool,
+    text: String,
+    bytes: u64,
+}
+
+struct Compiler<'a> {
+    design: &'a Verilated,
+    builder: &'a Builder,
+    /// The compiler's and Verilator's.
+    versions: String,
+}
+
+fn command() -> Command {
+    Command::new(std::env::var_os("CXX").unwrap_or_else(|| "c++".into()))
+}
+
+/// Builds the model, and gives the path of its library.
+pub fn compile(design: &Verilated, builder: &Builder) -> Result<PathBuf> {
+    let mut version = command();
+    version.arg("--version");
+    let compiler =
+        Compiler { design, builder, versions: builder.run(version, "g++")? + &design.version };
+
+    let makefile = read(&design.folder.join("Vtop_classes.mk"))?;
+    let files = makefile.split_whitespace().filter(|word| word.starts_with("verilated"));
+    let files: String = files.map(|name| format!("#include \"{name}.cpp\"\n")).collect();
+    let runtime = RUNTIME.replace("#include \"runtime_files.h\"\n", &files);
+    let objects = [compiler.shared_object("Verilator's runtime", &runtime)?];
+    compiler.library(&objects)
+}
+
+impl Compiler<'_> {
+    fn flags(&self) -> Result<Vec<String>> {
+        let root = ask(&["--getenv", "VERILATOR_ROOT"], self.builder)?;
+        let mut flags: Vec<_> = FLAGS.split_whitespace().map(str::to_owned).collect();
+        flags.push(format!("-DVM_COVERAGE={}", u8::from(self.design.has_coverage)));
+        flags.extend(["include", "include/vltstd"].map(|folder| format!("-I{root}/{folder}")));
+        Ok(flags)
+    }
+
+    /// An object file that is the same for all designs.
+    fn shared_object(&self, what: &str, source: &str) -> Result<PathBuf> {
+        let folder = self.builder.cached(what, &[&self.versions, FLAGS, source], |folder| {
+            write(&folder.join("shared.cpp"), source)?;
+            let mut command = command();
+            command.current_dir(folder).args(self.flags()?).args(["-O1", "shared.cpp"]);
+            self.builder.run(command, "g++")?;
+            Ok(Vec::new())
+        })?;
+        Ok(folder.join("shared.o"))
+    }
+
+    fn library(&self, objects: &[PathBuf]) -> Result<PathBuf> {
+        let Verilated { name, folder: sources, ports, .. } = self.design;
+        let (what, inputs) =
+            (format!("the simulator of {name}"), format!("{sources:?} {objects:?}"));
+        let folder = self.builder.cached(&what, &[&inputs, MODEL], |folder| {
+            write(&folder.join("model.cpp"), MODEL)?;
+            let ports = ports.iter().map(|port| format!("PORT({})\n", port.member));
+            write(&folder.join("ports.h"), &ports.collect::<String>())?;
+            let units = self.units().map_err(Error::io(format!("read {}", sources.display())))?;
+            let (flags, mut commands, mut link) = (self.flags()?, Vec::new(), command());
+            for (index, unit) in units.iter().enumerate() {
+                let (file, mut command) = (format!("unit{index}.cpp"), command());
+                write(&folder.join(&file), &unit.text)?;
+                command.current_dir(folder).args(&flags).arg("-I").arg(sources).arg(file);
+                if unit.is_hot {
+                    command.arg("-O1");
+                }
+                commands.push(command);
+                link.arg(format!("unit{index}.o"));
+            }
+            self.run_all(commands)?;
+            link.current_dir(folder).args(objects).args(LINK_FLAGS.split(' '));
+            self.builder.run(link, "g++")?;
+            Ok(Vec::new())
+        })?;
+        Ok(folder.join("model.so"))
+    }
+
+    fn units(&self) -> io::Result<Vec<Unit>> {
+        let mut files = vec![(false, "model.cpp".to_owned(), 0)];
+        for entry in fs::read_dir(&self.design.folder)? {
+            let entry = entry?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.ends_with(".cpp") {
+                let is_rare = ["Slow", "__Trace", "__Syms"].iter().any(|mark| name.contains(mark));
+                files.push((is_rare, name, entry.metadata()?.len()));
+            }
+        }
+        files.sort();
+        let is_small = files.iter().map(|(.., bytes)| bytes).sum::<u64>() < SMALL_BYTES;
+        let mut units = Vec::<Unit>::new();
+        for (is_rare, name, bytes) in files {
+            let (is_hot, text) = (is_small || !is_rare, format!("#include \"{name}\"\n"));
+            match units.last_mut().filter(|unit| unit.is_hot == is_hot && unit.bytes < UNIT_BYTES) {
+                Some(unit) => {
+                    unit.text += &text;
+                    unit.bytes += bytes;
+                }
+                None => units.push(Unit { is_hot, text, bytes }),
+            }
+        }
+        Ok(units)
+    }
+
+    /// Runs as many commands at a time as there are cores.
+    fn run_all(&self, mut commands: Vec<Command>) -> Result<()> {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        while !commands.is_empty() {
+            let round = commands.drain(..cores.min(commands.len()));
+            thread::scope(|scope| {
+                let runs = round.map(|command| scope.spawn(|| self.builder.run(command, "g++")));
+                let mut runs = runs.collect::<Vec<_>>().into_iter();
+                runs.try_for_each(|run| {
+                    run.join().expect("running a tool does not panic").map(drop)
+                })
+            })?;
+        }
+        Ok(())
+    }
+}

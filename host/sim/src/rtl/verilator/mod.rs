@@ -1,0 +1,11 @@
+//! Turns Verilog into a shared library: Verilator writes C++, and the compiler builds that.
+
+mod compile;
+mod model;
+mod ports;
+mod translate;
+
+pub use compile::compile;
+pub use model::{Library, Model};
+pub use ports::Port;
+pub use translate::Verilated;

@@ -1,0 +1,141 @@
+//! Loads a built model, and calls it. Only the child process does so.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, CString, c_char, c_uint, c_ulonglong, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::ptr;
+use std::sync::Arc;
+
+use super::ports::Port;
+use crate::rtl::bus::Wires;
+use crate::{Error, Result};
+
+/// The functions of `model.cpp`.
+pub struct Library {
+    open: unsafe extern "C" fn(c_uint, *mut *mut u8) -> *mut c_void,
+    eval: unsafe extern "C" fn(*mut c_void, c_ulonglong) -> *const c_char,
+    arm: unsafe extern "C" fn(*mut c_void, *const c_char) -> bool,
+    flush: unsafe extern "C" fn(*mut c_void, *const c_char),
+    close: unsafe extern "C" fn(*mut c_void),
+    /// Only in a library that was built for feedback.
+    take_trace: Option<unsafe extern "C" fn(*mut *const u64) -> usize>,
+    port_bytes: Vec<usize>,
+    _loaded: libloading::Library,
+}
+
+/// A design from its power-up on.
+pub struct Model {
+    library: Arc<Library>,
+    model: *mut c_void,
+    /// The part of the model that holds its ports.
+    memory: *mut [u8],
+    offsets: Vec<usize>,
+}
+
+// SAFETY: nothing else points to the model, and it starts no threads.
+unsafe impl Send for Model {}
+
+fn c_path(path: Option<&Path>) -> Option<CString> {
+    CString::new(path?.as_os_str().as_bytes()).ok()
+}
+
+impl Library {
+    /// Loads the library that was built for these ports.
+    pub fn load(path: &Path, ports: &[Port]) -> Result<Arc<Self>> {
+        // SAFETY: the library was built from `model.cpp`, whose functions have these types.
+        let load = || unsafe {
+            let loaded = libloading::Library::new(path)?;
+            Ok(Self {
+                open: *loaded.get(b"lockstep_open")?,
+                eval: *loaded.get(b"lockstep_eval")?,
+                arm: *loaded.get(b"lockstep_arm")?,
+                flush: *loaded.get(b"lockstep_flush")?,
+                close: *loaded.get(b"lockstep_close")?,
+                take_trace: loaded.get(b"lockstep_trace_take").ok().map(|function| *function),
+                port_bytes: ports.iter().map(|port| port.width.div_ceil(8) as usize).collect(),
+                _loaded: loaded,
+            })
+        };
+        load().map(Arc::new).map_err(|cause: libloading::Error| {
+            Error::Design(format!("cannot load {}: {cause}", path.display()))
+        })
+    }
+}
+
+impl Model {
+    /// Registers start as zeros for 0, as ones for 1, and else as random bits from that seed.
+    pub fn power_up(library: &Arc<Library>, registers: u32) -> Self {
+        let mut ports = vec![ptr::null_mut(); library.port_bytes.len()];
+        // SAFETY: it writes one pointer for each port.
+        let model = unsafe { (library.open)(registers, ports.as_mut_ptr()) };
+        let first = ports.iter().copied().min().unwrap_or(ptr::dangling_mut());
+        let offsets: Vec<_> = ports.iter().map(|port| port.addr() - first.addr()).collect();
+        let end =
+            offsets.iter().zip(&library.port_bytes).map(|(offset, bytes)| offset + bytes).max();
+        let memory = ptr::slice_from_raw_parts_mut(first, end.unwrap_or(0));
+        Self { library: library.clone(), model, memory, offsets }
+    }
+
+    #[inline]
+    pub fn wires(&mut self) -> Wires<'_> {
+        // SAFETY: the ports are members of one object, which only changes through `&mut self`.
+        Wires { memory: unsafe { &mut *self.memory }, offsets: &self.offsets }
+    }
+
+    /// Lets the design react to its inputs, or says why it has stopped.
+    #[inline]
+    pub fn eval(&mut self, nanoseconds: u64) -> std::result::Result<(), String> {
+        // SAFETY: the model is open, and what comes back is null or a C string.
+        unsafe {
+            let stop = (self.library.eval)(self.model, nanoseconds);
+            if stop.is_null() {
+                Ok(())
+            } else {
+                Err(CStr::from_ptr(stop).to_string_lossy().into_owned())
+            }
+        }
+    }
+
+    /// What the design has reached and compared since this was last asked.
+    pub fn take_trace(&mut self) -> Vec<u64> {
+        let Some(take) = self.library.take_trace else { return Vec::new() };
+        let mut words = ptr::null();
+        // SAFETY: it points to as many words as it says, which last until it is called again.
+        unsafe {
+            let count = take(&mut words);
+            std::slice::from_raw_parts(words, count).to_vec()
+        }
+    }
+
+    /// Switches assertions on, and starts the waveform.
+    pub fn arm(&mut self, waveform: Option<&Path>) -> Result<()> {
+        let path = c_path(waveform);
+        // SAFETY: the model is open, and the path is null or a C string.
+        let is_armed = unsafe {
+            (self.library.arm)(self.model, path.as_deref().map_or(ptr::null(), CStr::as_ptr))
+        };
+        match waveform {
+            Some(path) if !is_armed => {
+                Err(Error::Design(format!("cannot write {}", path.display())))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes out the waveform so far, and to `coverage` how often each line has run.
+    pub fn flush(&mut self, coverage: Option<&Path>) {
+        let path = c_path(coverage);
+        // SAFETY: as for `arm`.
+        unsafe {
+            (self.library.flush)(self.model, path.as_deref().map_or(ptr::null(), CStr::as_ptr))
+        }
+    }
+}
+
+impl Drop for Model {
+    fn drop(&mut self) {
+        // SAFETY: the model is open, and is not used again.
+        unsafe { (self.library.close)(self.model) }
+    }
+}
