@@ -1,5 +1,6 @@
 //! Consecutive events: for each port, one flat buffer and where each event ends in it.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::{AnyError, Port, WordSlice, Words};
@@ -105,6 +106,11 @@ pub struct Batch {
     pub faults: Vec<Fault>,
     /// The byte that filled the target's buffers beforehand. A wrong word of these was never written.
     pub marker: Option<u8>,
+    /// How many words the target left unread in an input, by the event's position and the port.
+    /// `None` if the target cannot tell.
+    pub unread: Option<BTreeMap<(usize, String), usize>>,
+    /// What an instrumented target told of its path through an event, by the event's position.
+    pub traces: Vec<(usize, Vec<u64>)>,
 }
 
 impl Batch {
@@ -154,7 +160,8 @@ impl Batch {
         self.first_event = first_event;
         self.streams.iter_mut().for_each(Stream::clear);
         self.faults.clear();
-        self.marker = None;
+        (self.marker, self.unread) = (None, None);
+        self.traces.clear();
     }
 }
 

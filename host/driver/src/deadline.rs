@@ -47,6 +47,11 @@ impl Patience {
         self.stop.load(Ordering::Relaxed)
     }
 
+    /// How long each wait may be.
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
     /// Starts a wait.
     pub fn deadline(&self) -> Deadline<'_> {
         let start = Instant::now();

@@ -60,6 +60,11 @@ impl Builder {
         &self.patience
     }
 
+    /// Whether a path lies in the cache, where it will not last.
+    pub fn holds(&self, path: &Path) -> bool {
+        std::path::absolute(&self.cache).is_ok_and(|cache| path.starts_with(cache))
+    }
+
     /// The folder of a build of `what`. `build` fills a folder and gives the files that it read. It is
     /// not called again while `key` and the contents of those files stay the same.
     pub fn cached(

@@ -43,7 +43,7 @@ pub struct Calls {
     pub arguments: Vec<Stream>,
     /// For each call, the seed of its stalls. Zero asks for none.
     pub stalls: Vec<u64>,
-    /// For each argument and call, how many words the reference wrote. Empty where that is unknown.
+    /// For each argument and call, how many words the reference wrote or read. Empty where that is unknown.
     pub likely: Vec<Vec<u32>>,
 }
 
@@ -53,13 +53,15 @@ pub struct Calls {
 pub struct Reply {
     /// For each argument that the design writes: all of a memory, or the words that came on a stream.
     pub words: Vec<Words>,
+    /// The input streams in which words were left, by position, each with how many.
+    pub unread: Vec<(usize, usize)>,
     /// What went wrong. The words are then not compared.
     pub failure: Option<Failure>,
     /// For each argument, the cycle in which each of its words was written. Only with a waveform.
     pub cycles: Vec<Vec<u64>>,
     /// Numbers that the design's own code collects from its child process, such as the latency.
     pub measures: Vec<u64>,
-    /// What an instrumented design reached, as pairs of 64-bit words.
+    /// What a design that was built for feedback reached and compared; see [`crate::trace`].
     pub trace: Vec<u64>,
 }
 
@@ -105,7 +107,7 @@ impl Calls {
         stream.event(call).or(stream.event(0)).unwrap_or(WordSlice::empty(stream.words.width()))
     }
 
-    /// How many words the reference wrote to an argument in a call, if that is known.
+    /// How many words the reference wrote to an argument in a call, or read of it, if that is known.
     pub fn likely(&self, argument: usize, call: usize) -> Option<usize> {
         Some(*self.likely.get(argument)?.get(call)? as usize)
     }
@@ -122,6 +124,7 @@ impl Reply {
     pub fn clear(&mut self) {
         self.words.iter_mut().for_each(|words| words.truncate(0));
         self.cycles.iter_mut().for_each(Vec::clear);
+        self.unread.clear();
         self.measures.clear();
         self.trace.clear();
         self.failure = None;

@@ -3,7 +3,9 @@
 //! A launch of a card's plan becomes a [`Call`]. A [`Builder`] compiles a [`Design`] for it, and a
 //! [`DesignTarget`] turns events into calls and their replies into outputs.
 
+pub mod cxx;
 pub mod rtl;
+pub mod trace;
 
 mod build;
 mod call;

@@ -5,4 +5,5 @@ mod process;
 mod wire;
 
 pub use isolated::isolated;
-pub(crate) use process::kill_group;
+pub(crate) use process::{Child, Silence, ending, kill_group, with_output};
+pub(crate) use wire::{Message, Parts};

@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use std::io::{self, ErrorKind, PipeReader, Read, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::process::ExitStatus;
+use std::process::{Command, ExitStatus, Stdio};
 
 use lockstep_diff::FaultKind;
 use lockstep_host::target::last_lines;
@@ -23,6 +23,8 @@ const CHUNK_BYTES: usize = 1 << 16;
 const POLL_MILLISECONDS: i32 = 50;
 /// The child's end of the socket.
 const SOCKET: i32 = 3;
+/// Code written for HLS keeps whole memories in local arrays.
+const STACK_BYTES: u64 = 256 << 20;
 
 /// A child that leads a process group, all of which ends when this is dropped.
 pub struct Child {
@@ -65,7 +67,7 @@ impl Child {
                 -1 => Err(failed()(io::Error::last_os_error())),
                 0 => {
                     libc::setpgid(0, 0);
-                    libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+                    set_limit(libc::RLIMIT_CORE, 0);
                     for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGSEGV, libc::SIGBUS] {
                         libc::signal(signal, libc::SIG_DFL);
                     }
@@ -80,6 +82,29 @@ impl Child {
                 id => Self::adopt(id as u32, socket, output).map_err(failed()),
             }
         }
+    }
+
+    /// Runs a program, which finds its socket as descriptor 3.
+    pub fn spawn(mut command: Command) -> Result<Self> {
+        let mut start = move || {
+            let ((socket, theirs), (output, printer)) = (UnixStream::pair()?, io::pipe()?);
+            let prepare = move || {
+                set_limit(libc::RLIMIT_CORE, 0);
+                set_limit(libc::RLIMIT_STACK, STACK_BYTES);
+                // SAFETY: neither call takes a pointer, and the program is about to replace this one.
+                unsafe { libc::fcntl(libc::dup2(theirs.as_raw_fd(), SOCKET), libc::F_SETFD, 0) };
+                Ok(())
+            };
+            command
+                .stdin(Stdio::null())
+                .stdout(printer.try_clone()?)
+                .stderr(printer)
+                .process_group(0);
+            // SAFETY: the closure makes only system calls, which are safe after a fork.
+            let child = unsafe { command.pre_exec(prepare) }.spawn()?;
+            Self::adopt(child.id(), socket, output)
+        };
+        start().map_err(Error::io("start the design's program"))
     }
 
     fn adopt(id: u32, socket: UnixStream, output: PipeReader) -> io::Result<Self> {
@@ -193,6 +218,17 @@ impl Child {
 impl Drop for Child {
     fn drop(&mut self) {
         self.end();
+    }
+}
+
+/// Sets a limit of this process, as far as its hard limit allows.
+fn set_limit(resource: libc::__rlimit_resource_t, value: u64) {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the limit outlives both calls.
+    unsafe {
+        libc::getrlimit(resource, &mut limit);
+        limit.rlim_cur = value.min(limit.rlim_max);
+        libc::setrlimit(resource, &limit);
     }
 }
 

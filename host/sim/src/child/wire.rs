@@ -48,7 +48,7 @@ impl Message {
     }
 
     pub fn reply(&mut self, reply: &Reply) -> &mut Self {
-        let Reply { words, failure, cycles, measures, trace } = reply;
+        let Reply { words, unread, failure, cycles, measures, trace } = reply;
         match failure {
             Some(Failure { kind, argument, index, message }) => {
                 let kind = KINDS.iter().position(|known| known == kind).unwrap_or(0);
@@ -56,6 +56,7 @@ impl Message {
             }
             None => self.part("").part(""),
         };
+        self.part(&unread.iter().map(|&pair| pair.into()).collect::<Vec<[usize; 2]>>()[..]);
         self.part(&measures[..]).part(&trace[..]);
         for (words, cycles) in words.iter().zip(cycles) {
             self.part(&words.width()).part(words.view().bytes()).part(&cycles[..]);
@@ -121,6 +122,7 @@ impl<'a> Parts<'a> {
             index,
             message,
         });
+        reply.unread.extend(self.numbers::<[usize; 2]>().map(<(usize, usize)>::from));
         reply.measures.extend(self.numbers::<u64>());
         reply.trace.extend(self.numbers::<u64>());
         for (words, cycles) in reply.words.iter_mut().zip(&mut reply.cycles) {

@@ -1,6 +1,6 @@
 //! One thread's instances of the designs, and how their replies become a batch of outputs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::mem::discriminant;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -95,7 +95,7 @@ impl DesignSlot {
         likely: Option<&Batch>,
         outputs: &mut Batch,
     ) -> Result<()> {
-        outputs.marker = Some(MARKER);
+        (outputs.marker, outputs.unread) = (Some(MARKER), Some(BTreeMap::new()));
         self.instances
             .iter_mut()
             .for_each(|(_, calls)| calls.restart = self.state == State::PerBatch);
@@ -133,7 +133,7 @@ impl DesignSlot {
             for position in events.clone() {
                 let event = Event::new(&inputs.streams, &outputs.streams, position);
                 kernel.push(calls, &self.pipeline, event, written.get(position - events.start))?;
-                push_likely(kernel, calls, likely.map(|likely| likely.event(position)));
+                push_likely(kernel, calls, likely, position);
                 let bytes = calls.arguments.iter().map(|stream| stream.words.view().bytes().len());
                 if index == 0 && bytes.sum::<usize>() > SENT_BYTES {
                     events.end = position + 1;
@@ -156,13 +156,23 @@ impl DesignSlot {
     }
 }
 
-fn push_likely(kernel: &Kernel, calls: &mut Calls, expected: Option<Event<'_>>) {
-    for (arg, likely) in kernel.launch.args.iter().zip(&mut calls.likely) {
-        if let Binding::Output(output) = &arg.binding {
-            likely.extend(
-                expected.and_then(|event| event.port(&output.port)).map(|it| it.len() as u32),
-            );
-        }
+/// Tells the latest call how many words the reference wrote to each output, and read of each input.
+fn push_likely(kernel: &Kernel, calls: &mut Calls, expected: Option<&Batch>, position: usize) {
+    let Some(expected) = expected else { return };
+    for (index, arg) in kernel.launch.args.iter().enumerate() {
+        let words = match (&arg.binding, &expected.unread) {
+            (Binding::Output(output), _) => {
+                expected.event(position).port(&output.port).map(|it| it.len())
+            }
+            (Binding::Input(input), Some(unread)) => {
+                let left =
+                    (!unread.is_empty()).then(|| unread.get(&(position, input.port.clone())));
+                let given = calls.words(index, calls.len() - 1).len();
+                Some(given.saturating_sub(left.flatten().copied().unwrap_or(0)))
+            }
+            _ => None,
+        };
+        calls.likely[index].extend(words.map(|words| words as u32));
     }
 }
 
@@ -179,6 +189,16 @@ impl Pass<'_> {
             {
                 self.observed.cycles.insert((name.to_owned(), position), cycles.clone());
             }
+        }
+        for &(index, left) in &reply.unread {
+            if let (Binding::Input(input), Some(unread)) =
+                (&args[index].binding, &mut self.outputs.unread)
+            {
+                unread.insert((position, input.port.clone()), left);
+            }
+        }
+        if !reply.trace.is_empty() {
+            self.outputs.traces.push((position, reply.trace.clone()));
         }
         let ports = &self.kernel.outputs;
         if let Some(failure) = &reply.failure {

@@ -1,0 +1,117 @@
+//! Calls a function on random words, within lengths and ranges that a survey is trying out.
+
+use std::ops::RangeInclusive;
+
+use lockstep_core::{Encoding, Field};
+use lockstep_diff::{Words, bytes_per_word};
+use lockstep_model::{Draw, Rng, Style};
+
+use crate::{Call, Calls, Failure, Instance, Reply, Result};
+
+/// The calls of one trial, or fewer if they would have more words than this.
+const CALLS: usize = 24;
+const TRIAL_WORDS: usize = 1 << 18;
+
+/// What one argument is given.
+#[derive(Clone)]
+pub struct Stimulus {
+    pub words: usize,
+    pub fields: Vec<(Field<'static>, RangeInclusive<i128>)>,
+    /// The field that marks the last word of a packet.
+    pub last: Option<Field<'static>>,
+    /// Another seed gives other words.
+    pub seed: u64,
+}
+
+/// The calls of a trial, with their replies up to the first that failed.
+pub struct Trial {
+    pub calls: Calls,
+    pub replies: Vec<Reply>,
+}
+
+pub struct Bench {
+    pub call: Call,
+    pub instance: Box<dyn Instance>,
+}
+
+impl Bench {
+    pub fn run(&mut self, stimuli: &[Stimulus]) -> Result<Trial> {
+        let words: usize = stimuli.iter().map(|stimulus| stimulus.words).sum();
+        let mut calls = Calls::new(&self.call);
+        calls.restart = true;
+        for call in 0..(TRIAL_WORDS / words.max(1)).clamp(3, CALLS) {
+            for (stimulus, stream) in stimuli.iter().zip(&mut calls.arguments) {
+                stimulus.fill(call, &mut stream.words);
+            }
+            calls.end_call(0);
+        }
+        let mut replies: Vec<Reply> = Vec::new();
+        self.instance.perform(&calls, &mut |reply| {
+            if replies.last().is_none_or(|last| last.failure.is_none()) {
+                replies.push(reply.clone());
+            }
+        })?;
+        Ok(Trial { calls, replies })
+    }
+}
+
+impl Trial {
+    pub fn failure(&self) -> Option<&Failure> {
+        self.replies.last()?.failure.as_ref()
+    }
+
+    /// For each call, how many words an argument had more afterwards than before.
+    pub fn growth(&self, argument: usize) -> impl Iterator<Item = isize> {
+        let replies = self.replies.iter().enumerate();
+        replies.map(move |(call, it)| {
+            it.words[argument].len() as isize - self.calls.words(argument, call).len() as isize
+        })
+    }
+
+    /// For each word of an argument in each call: its value before and after.
+    pub fn changes(&self, argument: usize) -> impl Iterator<Item = (&[u8], &[u8])> {
+        let replies = self.replies.iter().enumerate();
+        replies.flat_map(move |(call, it)| {
+            self.calls.words(argument, call).iter().zip(it.words[argument].view().iter())
+        })
+    }
+}
+
+impl Stimulus {
+    /// In the first two calls every field is at one end of its range.
+    fn fill(&self, call: usize, words: &mut Words) {
+        let mut rng = Draw::new(self.seed, call as u64, Style::Plain).rng();
+        let stride = bytes_per_word(words.width());
+        let room = words.grow::<u8>(self.words);
+        room.fill(0);
+        for (index, word) in room.chunks_exact_mut(stride).enumerate() {
+            for (field, range) in &self.fields {
+                let ends = [*range.end(), *range.start()];
+                let value =
+                    ends.get(call).copied().unwrap_or_else(|| random(&mut rng, field, range));
+                field.set_bits(word, value as u64);
+            }
+            self.last.inspect(|last| last.set_bits(word, (index + 1 == self.words).into()));
+        }
+    }
+}
+
+fn random(rng: &mut Rng, field: &Field<'_>, range: &RangeInclusive<i128>) -> i128 {
+    if field.encoding == Encoding::Float && *range.end() == field.max() {
+        let real = rng.real(-1e3, 1e3);
+        return if field.width == 32 {
+            (real as f32).to_bits().into()
+        } else {
+            real.to_bits().into()
+        };
+    }
+    match rng.below(8) {
+        0 => *range.end(),
+        1 => *range.start(),
+        _ => {
+            range.start()
+                + ((u128::from(rng.bits()) * ((range.end() - range.start()) as u128 + 1)) >> 64)
+                    as i128
+        }
+    }
+}
