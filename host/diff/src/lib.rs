@@ -12,20 +12,26 @@ pub mod set;
 
 mod batch;
 mod compare;
+mod condition;
 mod finding;
 mod grammar;
+mod group;
+mod known;
 mod levels;
 mod marker;
 mod masks;
 mod port;
 mod tally;
 mod tolerance;
+mod values;
 mod words;
 
 pub use batch::{Batch, Event, EventReader, Fault, FaultKind, Stream};
 pub use compare::{Comparison, FileComparison, Matching, Multiplexing};
 pub use finding::{FieldDifference, Finding, Kind, Location};
 pub use grammar::{Framing, Grammar, Part};
+pub use group::{Group, KnownFailure};
+pub use known::KnownFailures;
 pub use levels::Levels;
 pub use port::{ExtraOrigin, Format, Order, Origin, Port, Producer, Relaxation, Relaxed};
 pub use tally::{BitTally, FailingEvent, FieldTally, PortTally, Spread, StageTally, Tally};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use lockstep_core::{Field, Layout};
 
+use crate::condition::KnownEntry;
 use crate::relax::Judgement;
 use crate::{Allowance, Event, Grammar, WordSlice, Words};
 
@@ -103,6 +104,8 @@ pub struct Port {
     pub padding_ignored: bool,
     /// Whether an event says that it exceeded a capacity, which the summary then counts.
     pub overflowed: Option<fn(WordSlice<'_>) -> bool>,
+    /// The failures that are accepted; see [`KnownFailures::apply`](crate::KnownFailures::apply).
+    pub(crate) known: Vec<KnownEntry>,
 }
 
 impl Port {
@@ -121,6 +124,7 @@ impl Port {
             allowances: Vec::new(),
             padding_ignored: true,
             overflowed: None,
+            known: Vec::new(),
         }
     }
 
@@ -130,6 +134,11 @@ impl Port {
             Format::Layout(layout) => layout.fields,
             _ => &[],
         }
+    }
+
+    /// All the bits of a word as one field with no name, if they are few enough.
+    pub(crate) fn whole_word(&self) -> Option<Field<'static>> {
+        (self.width() <= Field::MAX_WIDTH).then(|| Field::new("", 0, self.width()))
     }
 
     /// The bits in a word.

@@ -2,13 +2,13 @@
 //! different events merge to the same result in any order.
 
 use std::collections::BTreeMap;
-use std::mem;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
+use crate::group::{earlier, keep_earliest};
 use crate::relax::Passed;
-use crate::{Finding, Kind, Levels};
+use crate::{Finding, Group, Kind, KnownFailure, Levels};
 
 /// What a comparison found.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +30,15 @@ pub struct Tally {
     pub findings_total: u64,
     /// The earliest [`Self::MAX_FINDINGS`] findings, by event, port and index.
     pub findings: Vec<Finding>,
+    /// All the findings by port, field and kind, in the order of those keys.
+    #[serde(default)]
+    pub groups: Vec<Group>,
+    /// The known failures that were accepted. They are not among the findings.
+    #[serde(default)]
+    pub known_total: u64,
+    /// The entries of the known failures for the ports that were compared, by line.
+    #[serde(default)]
+    pub known: Vec<KnownFailure>,
     /// The counts of each port, in the order of comparison.
     #[serde(default)]
     pub ports: Vec<PortTally>,
@@ -218,6 +227,9 @@ impl Tally {
         self.words_differing += other.words_differing;
         self.words_extra += other.words_extra;
         self.findings_total += other.findings_total;
+        self.known_total += other.known_total;
+        other.groups.into_iter().for_each(|group| self.add_group(group));
+        other.known.into_iter().for_each(|failure| self.add_known(failure));
         for port in other.ports {
             match self.ports.iter_mut().find(|known| known.name == port.name) {
                 Some(known) => known.merge(port),
@@ -233,19 +245,19 @@ impl Tally {
         keep_earliest(&mut self.findings, other.findings, Self::MAX_FINDINGS, |one| one.event);
         keep_earliest(&mut self.failing, other.failing, Self::MAX_FAILING_EVENTS, |one| one.event);
     }
-}
 
-/// Both lists ascend by event, and the sort is stable, so the order within an event is kept.
-pub(crate) fn keep_earliest<T>(
-    kept: &mut Vec<T>,
-    more: Vec<T>,
-    limit: usize,
-    event: fn(&T) -> u64,
-) {
-    if !more.is_empty() {
-        kept.extend(more);
-        kept.sort_by_key(event);
-        kept.truncate(limit);
+    pub(crate) fn add_group(&mut self, group: Group) {
+        match self.groups.binary_search_by(|held| held.key().cmp(&group.key())) {
+            Ok(position) => self.groups[position].merge(group),
+            Err(position) => self.groups.insert(position, group),
+        }
+    }
+
+    pub(crate) fn add_known(&mut self, failure: KnownFailure) {
+        match self.known.binary_search_by(|held| held.key().cmp(&failure.key())) {
+            Ok(position) => self.known[position].merge(failure),
+            Err(position) => self.known.insert(position, failure),
+        }
     }
 }
 
@@ -318,7 +330,6 @@ impl PortTally {
         other.fields.iter().for_each(|(name, field)| self.add_field(name, *field));
         other.bits.into_iter().for_each(|(bit, more)| self.add_bit(bit, more));
         other.tolerated.iter().for_each(|(what, count)| self.tolerate(what, *count));
-        let firsts = [mem::take(&mut self.first_finding), other.first_finding];
-        self.first_finding = firsts.into_iter().flatten().min_by_key(|finding| finding.event);
+        self.first_finding = earlier(self.first_finding.take(), other.first_finding);
     }
 }

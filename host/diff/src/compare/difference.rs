@@ -54,7 +54,7 @@ impl<'a> Difference<'a> {
     }
 
     /// The indices of all its words.
-    pub fn indices(&self, stride: usize) -> impl Iterator<Item = usize> {
+    pub fn indices(&self, stride: usize) -> impl Iterator<Item = usize> + use<'a> {
         let words = self
             .record
             .iter()

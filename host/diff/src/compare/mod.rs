@@ -4,6 +4,7 @@
 //! pairs them, `score` counts what is left, and `describe` puts it in words.
 
 mod align;
+mod counts;
 mod describe;
 mod difference;
 mod fields;
@@ -20,9 +21,10 @@ mod wrong_values;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use self::counts::{Outcome, PortCounts};
 use self::port_event::BatchEvent;
 use self::rule::Rule;
-use self::score::{Outcome, Score};
+use self::score::Score;
 use crate::{
     Batch, FailingEvent, Fault, FaultKind, Kind, Port, PortTally, Stream, Tally, WordSlice,
     bytes_per_word,
@@ -64,11 +66,12 @@ impl Comparison {
         let events = timeout.map_or(events, |fault| fault.position);
 
         let mut tally = Tally::default();
+        let mut counts: Vec<_> = self.ports.iter().map(|(port, _)| PortCounts::new(port)).collect();
         let mut doubtful = Vec::new();
         for (rank, (port, _)) in self.ports.iter().enumerate() {
-            tally.ports.push(survey(port, expected, events));
+            survey(port, expected, events, &mut counts[rank].tally);
             if let Some(stream) = actual.stream(&port.name) {
-                sample_levels(stream, events, &mut tally.ports[rank]);
+                sample_levels(stream, events, &mut counts[rank].tally);
             }
             let streams = expected.stream(&port.name).zip(actual.stream(&port.name));
             let identical = streams.is_some_and(|(expected, actual)| expected.is_identical(actual));
@@ -76,15 +79,15 @@ impl Comparison {
                 doubtful.push(rank);
             }
         }
-        tally.words_compared = tally.ports.iter().map(|port| port.words_compared).sum();
 
         let at = |position| BatchEvent { inputs, expected, actual, position };
         for position in 0..events {
-            self.event(at(position), &doubtful, &mut tally);
+            self.event(at(position), &doubtful, &mut counts, &mut tally);
         }
         if let Some(fault) = timeout {
-            self.time_out(at(fault.position), fault, &mut tally);
+            self.time_out(at(fault.position), fault, &mut counts, &mut tally);
         }
+        counts.into_iter().for_each(|port| port.finish(&mut tally));
         if let (Some(horizon), Some(last)) =
             (&self.horizon, tally.findings.get(Tally::MAX_FINDINGS - 1))
         {
@@ -93,22 +96,28 @@ impl Comparison {
         tally
     }
 
-    fn event(&self, at: BatchEvent<'_>, ranks: &[usize], tally: &mut Tally) {
+    fn event(
+        &self,
+        at: BatchEvent<'_>,
+        ranks: &[usize],
+        counts: &mut [PortCounts],
+        tally: &mut Tally,
+    ) {
         let event = at.event();
         let too_late =
             self.horizon.as_ref().is_some_and(|last| event > last.load(Ordering::Relaxed));
-        let mut room = if too_late { 0 } else { Tally::MAX_FINDINGS - tally.findings.len() };
         // The ports that differ, each with the stage at the root of its difference.
         let mut blamed: Vec<(&str, &str)> = Vec::new();
         let mut stages = Vec::new();
         let mut cells = BTreeMap::new();
         for &rank in ranks {
             let (port, rule) = &self.ports[rank];
-            let mut outcome = at.compare(port, rule, &mut tally.ports[rank], room);
-            if outcome.total == 0 {
+            let room = if too_late { 0 } else { Tally::MAX_FINDINGS - tally.findings.len() };
+            let mut outcome = at.compare(port, rule, &mut counts[rank], room);
+            if outcome.total + outcome.known == 0 {
                 continue;
             }
-            complete_levels(at.words(port)[1], &mut tally.ports[rank]);
+            complete_levels(at.words(port)[1], &mut counts[rank].tally);
             if port.producer.is_none() {
                 blamed.push((&port.name, "the inputs"));
             }
@@ -118,11 +127,11 @@ impl Comparison {
                     .find(|(name, _)| producer.inputs.iter().any(|input| input == name));
                 let cause = wrong_input.map(|&(_, root)| root);
                 blamed.push((&port.name, cause.unwrap_or(&producer.stage)));
-                for finding in &mut outcome.findings {
+                for finding in outcome.described() {
                     finding.stage = Some(producer.stage.clone());
                     finding.consequence_of = cause.map(str::to_owned);
                 }
-                if !stages.contains(&&producer.stage) {
+                if outcome.total > 0 && !stages.contains(&&producer.stage) {
                     stages.push(&producer.stage);
                     let stage = tally.stages.entry(producer.stage.clone()).or_default();
                     let checked = producer.inputs.iter().all(|input| self.knows(at, input));
@@ -133,8 +142,7 @@ impl Comparison {
                     }
                 }
             }
-            tally.ports[rank].events_differing += 1;
-            cells.insert(port.name.clone(), record(outcome, rank, &mut room, tally));
+            cells.extend(record(event, outcome, room, &mut counts[rank], tally));
         }
         close_event(event, cells, tally);
     }
@@ -145,38 +153,38 @@ impl Comparison {
     }
 
     /// A timeout counts even if its port is not compared, since later events are lost with it.
-    fn time_out(&self, at: BatchEvent<'_>, fault: &Fault, tally: &mut Tally) {
+    fn time_out(
+        &self,
+        at: BatchEvent<'_>,
+        fault: &Fault,
+        counts: &mut [PortCounts],
+        tally: &mut Tally,
+    ) {
         let named = self.ports.iter().position(|(port, _)| port.name == fault.port);
         let rank = named.unwrap_or(0);
         let Some((port, _)) = self.ports.get(rank) else { return };
-        let mut score = Score::new(port, at.event(), &mut tally.ports[rank], 1);
-        score.remark(Kind::Timeout, fault.index, fault.message.clone());
-        let mut outcome = score.outcome;
-        outcome.findings[0].stage = named.and(port.producer.as_ref()).map(|by| by.stage.clone());
-        tally.ports[rank].events_differing += 1;
-        let cells = record(outcome, rank, &mut (Tally::MAX_FINDINGS - tally.findings.len()), tally);
-        close_event(at.event(), BTreeMap::from([(port.name.clone(), cells)]), tally);
+        let mut score = Score::new(port, at.event(), &mut counts[rank], 1);
+        let mut remark = score.remark(Kind::Timeout, fault.index, fault.message.clone());
+        remark.stage = named.and(port.producer.as_ref()).map(|by| by.stage.clone());
+        score.report(remark, 0);
+        let room = Tally::MAX_FINDINGS - tally.findings.len();
+        let cells = record(at.event(), score.outcome, room, &mut counts[rank], tally);
+        close_event(at.event(), cells.into_iter().collect(), tally);
     }
 }
 
-/// Adds what was found in one port to the tally, and gives back its count by field.
+/// Adds what was found in one port to the tally. If there are findings, it gives the port's name and
+/// their number by field.
 fn record(
+    event: u64,
     mut outcome: Outcome,
-    rank: usize,
-    room: &mut usize,
+    room: usize,
+    counts: &mut PortCounts,
     tally: &mut Tally,
-) -> BTreeMap<String, u64> {
-    let first = &mut tally.ports[rank].first_finding;
-    if first.is_none() {
-        *first = outcome.findings.first().cloned();
-    }
-    outcome.findings.truncate(*room);
-    *room -= outcome.findings.len();
-    tally.findings.append(&mut outcome.findings);
-    tally.findings_total += outcome.total;
-    tally.words_differing += outcome.words;
-    tally.words_extra += outcome.extra;
-    outcome.cells
+) -> Option<(String, BTreeMap<String, u64>)> {
+    let cells = counts.record(event, &mut outcome, tally);
+    tally.findings.extend(outcome.findings.into_iter().take(room));
+    (outcome.total > 0).then(|| (counts.tally.name.clone(), cells))
 }
 
 fn close_event(event: u64, ports: BTreeMap<String, BTreeMap<String, u64>>, tally: &mut Tally) {
@@ -188,25 +196,14 @@ fn close_event(event: u64, ports: BTreeMap<String, BTreeMap<String, u64>>, tally
     }
 }
 
-fn new_tally(port: &Port) -> PortTally {
-    PortTally {
-        name: port.name.clone(),
-        stage: port.producer.as_ref().map(|producer| producer.stage.clone()),
-        width: port.width(),
-        relaxed: Rule::describe(port),
-        ..PortTally::default()
-    }
-}
-
 fn any_nonzero(words: WordSlice<'_>) -> bool {
     const ZEROS: [u8; 4096] = [0; 4096];
     words.bytes().chunks(ZEROS.len()).any(|bytes| bytes != &ZEROS[..bytes.len()])
 }
 
 /// What the expected words of the first `events` say of a port.
-fn survey(port: &Port, expected: &Batch, events: usize) -> PortTally {
-    let mut tally = new_tally(port);
-    let Some(stream) = expected.stream(&port.name) else { return tally };
+fn survey(port: &Port, expected: &Batch, events: usize, tally: &mut PortTally) {
+    let Some(stream) = expected.stream(&port.name) else { return };
     let events = events.min(stream.events());
     let last = events.checked_sub(1).and_then(|last| stream.range(last));
     let words = stream.words.view().slice(0..last.map_or(0, |range| range.end));
@@ -216,7 +213,6 @@ fn survey(port: &Port, expected: &Batch, events: usize) -> PortTally {
         let events = (0..events).filter_map(|position| stream.event(position));
         tally.events_overflowed = events.filter(|&words| overflowed(words)).count() as u64;
     }
-    tally
 }
 
 /// Takes the levels of bits from the first words of each of the first `events`.

@@ -1,15 +1,15 @@
 //! Compares one port in one event of a batch.
 
 use super::align::Pairing;
+use super::counts::{Outcome, PortCounts};
 use super::rule::Rule;
-use super::score::{Outcome, Score};
+use super::score::Score;
 use super::sides::Sides;
 use super::unordered::pair;
+use crate::condition::KnownEntry;
 use crate::marker::Marker;
 use crate::relax::{Judgement, Verdicts};
-use crate::{
-    Batch, Event, Fault, FaultKind, Format, Framing, Kind, Port, PortTally, Relaxed, WordSlice,
-};
+use crate::{Batch, Event, Fault, FaultKind, Format, Framing, Kind, Port, Relaxed, WordSlice};
 
 /// Tracing a word to its input may take a pass over the event, so only this many findings of a
 /// port in an event get an origin.
@@ -43,8 +43,15 @@ impl<'a> BatchEvent<'a> {
             .map(|outputs| Event::new(&self.inputs.streams, &outputs.streams, self.position))
     }
 
-    pub fn compare(&self, port: &Port, rule: &Rule, tally: &mut PortTally, room: usize) -> Outcome {
-        let mut score = Score::new(port, self.event(), tally, room);
+    pub fn compare(
+        &self,
+        port: &Port,
+        rule: &Rule,
+        counts: &mut PortCounts,
+        room: usize,
+    ) -> Outcome {
+        let mut score = Score::new(port, self.event(), counts, room);
+        score.inputs = self.events()[0];
         let here = |fault: &&Fault| fault.position == self.position && fault.port == port.name;
         let (lengths, faults): (Vec<_>, Vec<_>) = self
             .actual
@@ -58,8 +65,13 @@ impl<'a> BatchEvent<'a> {
         for fault in
             faults.into_iter().chain(lengths.first().copied().filter(|_| score.outcome.total == 0))
         {
-            let kind = if fault.kind == FaultKind::Missing { Kind::Missing } else { Kind::Framing };
-            score.remark(kind, fault.index, fault.message.clone());
+            let kind = match fault.kind {
+                FaultKind::Missing => Kind::Missing,
+                FaultKind::Crash => Kind::Crash,
+                FaultKind::Protocol => Kind::Protocol,
+                FaultKind::Timeout | FaultKind::Framing | FaultKind::Length => Kind::Framing,
+            };
+            score.complain(kind, fault.index, fault.message.clone());
         }
         score.outcome
     }
@@ -73,14 +85,16 @@ impl<'a> BatchEvent<'a> {
             Sides { marker: Marker(self.actual.marker), ..Sides::new(rule, expected, actual) };
         // With no words at all, that holds too; but one lost word is better shown for what it is.
         let is_blank = actual.is_empty() || sides.marker.fills(actual.bytes());
+        // Known failures that name lost words must see each of them.
+        let names_words =
+            |entry: &KnownEntry| entry.failure.kind == Kind::Missing && !entry.expected.is_empty();
         if is_blank
+            && !port.known.iter().any(names_words)
             && expected.len() > usize::from(actual.is_empty())
             && self.rewritten(port, sides).is_none()
         {
             let message = format!("the target wrote nothing: {} words were due", expected.len());
-            score.outcome.words += expected.len() as u64;
-            score.remark(Kind::Missing, 0, message);
-            return;
+            return score.report(score.remark(Kind::Missing, 0, message), expected.len());
         }
         if let Some(verdicts) = self.judged(port, sides) {
             score.verdicts(sides, &verdicts);
@@ -111,7 +125,7 @@ impl<'a> BatchEvent<'a> {
         if let Some((index, cause)) =
             broken(port, actual).filter(|_| broken(port, expected).is_none())
         {
-            score.remark(Kind::Framing, index, cause);
+            score.complain(Kind::Framing, index, cause);
         }
     }
 
@@ -140,7 +154,9 @@ impl<'a> BatchEvent<'a> {
     /// Says of the first findings which input their word came from.
     fn trace(&self, port: &Port, score: &mut Score<'_>) {
         let ([event, _], [expected, actual]) = (self.events(), self.words(port));
-        for finding in score.outcome.findings.iter_mut().take(MAX_ORIGINS) {
+        let Outcome { findings, examples, .. } = &mut score.outcome;
+        let examples = examples.iter_mut().map(|(_, finding)| finding);
+        for finding in findings.iter_mut().take(MAX_ORIGINS).chain(examples) {
             let index = finding.index as usize;
             finding.origin = match (&port.origin, &port.extra_origin) {
                 (Some(origin), _) if finding.expected.is_some() && index < expected.len() => {

@@ -13,7 +13,9 @@ pub(super) struct Rule {
     pub exact: Vec<u8>,
     /// The lowest 64 of those.
     pub exact_low: u64,
-    /// The bits of the word that are in no field, where they are ignored.
+    /// The bits of the word that are in no field of its layout.
+    pub in_no_field: Vec<u8>,
+    /// The same, where they are ignored.
     pub padding: Vec<u8>,
     /// The floats, and the fields with an allowance.
     pub lenient: Vec<Allowance>,
@@ -28,12 +30,13 @@ impl Rule {
     pub fn new(port: &Port) -> Self {
         let mut whole = vec![0; bytes_per_word(port.width())];
         (0..port.width() as usize).for_each(|bit| whole[bit / 8] |= 1 << (bit % 8));
+        let mut in_no_field = whole.clone();
+        port.fields().iter().for_each(|field| field.set_bits(&mut in_no_field, 0));
         let mut padding = vec![0; whole.len()];
         let mut lenient = port.allowances.clone();
         if let Format::Layout(layout) = &port.format {
             if port.padding_ignored {
-                padding.clone_from(&whole);
-                layout.fields.iter().for_each(|field| field.set_bits(&mut padding, 0));
+                padding.clone_from(&in_no_field);
             }
             let floats = layout.fields.iter().filter(|field| field.encoding == Encoding::Float);
             let unnamed = |field: &&Field| port.allowances.iter().all(|one| one.field != **field);
@@ -50,7 +53,7 @@ impl Rule {
         }
         let is_strict = exact.iter().all(|&byte| byte == u8::MAX);
         let (exact_low, allowed_names) = (low_bits(&exact), allowed_names(&lenient));
-        Self { cared, exact_low, exact, padding, lenient, allowed_names, is_strict }
+        Self { cared, exact_low, exact, in_no_field, padding, lenient, allowed_names, is_strict }
     }
 
     /// What the port allows beyond its format's own rule, for the summary.

@@ -1,15 +1,15 @@
 //! Turns the paired words of one port in one event into counts and findings.
 
-use std::collections::BTreeMap;
-
 use super::align::{Pairing, Span};
-use super::describe::Describer;
+use super::counts::{ExampleOf, Outcome, PortCounts};
+use super::describe::{Describer, Subject};
 use super::difference::Difference;
 use super::sides::Sides;
 use super::unordered::is_permutation;
 use super::wrong_values::{WrongValues, offset};
+use crate::condition::Candidate;
 use crate::relax::{Passed, Verdicts};
-use crate::{Finding, Format, Kind, Order, Port, PortTally, Spread, Tally, WordSlice, Words};
+use crate::{Event, Finding, Group, Kind, Order, Port, Spread, WordSlice, Words};
 
 /// An event is looked for among this many of its neighbours on each side.
 const MAX_EVENT_SHIFT: i64 = 2;
@@ -18,55 +18,109 @@ const MAX_EVENT_SHIFT: i64 = 2;
 pub(super) struct Score<'a> {
     port: &'a Port,
     event: u64,
-    tally: &'a mut PortTally,
+    counts: &'a mut PortCounts,
     /// How many findings to describe.
     room: usize,
+    /// The event's inputs, which known failures may ask about.
+    pub inputs: Event<'a>,
+    /// The expected and the actual words of the event that were compared before these.
+    pub earlier_words: [usize; 2],
+    /// Whether each of the port's known failures applies in this event; empty until one is needed.
+    applying: Vec<bool>,
     pub outcome: Outcome,
 }
 
-/// What was found in one port in one event.
-#[derive(Default)]
-pub(super) struct Outcome {
-    /// The first findings.
-    pub findings: Vec<Finding>,
-    /// The number of findings.
-    pub total: u64,
-    /// The number of words that they concern.
-    pub words: u64,
-    /// Those of these words that are extra.
-    pub extra: u64,
-    /// The number of findings in each field, or of each kind where there is no field.
-    pub cells: BTreeMap<String, u64>,
-}
-
 impl<'a> Score<'a> {
-    pub fn new(port: &'a Port, event: u64, tally: &'a mut PortTally, room: usize) -> Self {
-        let room = room.max(usize::from(tally.first_finding.is_none()));
-        Self { port, event, tally, room, outcome: Outcome::default() }
-    }
-
-    /// Every finding is counted here.
-    fn count(&mut self, kind: Kind, findings: u64) {
-        if findings > 0 {
-            self.outcome.total += findings;
-            *self.tally.kinds.entry(kind).or_default() += findings;
-            if kind != Kind::Value {
-                *self.outcome.cells.entry(format!("({kind})")).or_default() += findings;
-            }
+    pub fn new(port: &'a Port, event: u64, counts: &'a mut PortCounts, room: usize) -> Self {
+        Self {
+            port,
+            event,
+            room: room.max(usize::from(counts.tally.first_finding.is_none())),
+            counts,
+            inputs: Event::new(&[], &[], 0),
+            earlier_words: [0; 2],
+            applying: Vec::new(),
+            outcome: Outcome::default(),
         }
     }
 
-    /// Records a finding that is not about the value of one word.
-    pub fn remark(&mut self, kind: Kind, index: usize, message: String) -> &mut Finding {
+    /// A finding that is not about the value of one word, for [`Self::report`].
+    pub fn remark(&self, kind: Kind, index: usize, message: String) -> Finding {
+        let index = (self.earlier_words[0] + index) as u64;
+        Finding { message: Some(message), ..Finding::new(kind, self.event, &self.port.name, index) }
+    }
+
+    /// Records a remark, which concerns so many expected words.
+    pub fn report(&mut self, remark: Finding, words: usize) {
+        let Finding { kind, index, .. } = remark;
+        let candidate = Candidate {
+            kind,
+            index: index as usize,
+            field: None,
+            parts: &[],
+            expected: None,
+            actual: None,
+            offset: None,
+            message: remark.message.as_deref(),
+        };
+        if self.is_known(&candidate, || remark.clone()) {
+            return;
+        }
+        let position = self.counts.group((kind, None, None));
+        self.counts.groups[position].seen.index.add(index.into());
+        self.add_to_group(position, || remark.clone());
         self.count(kind, 1);
-        let mut finding = Finding::new(kind, self.event, &self.port.name, index as u64);
-        finding.message = Some(message);
-        self.outcome.findings.push_mut(finding)
+        self.outcome.words += words as u64;
+        if self.outcome.findings.len() < self.room {
+            self.outcome.findings.push(remark);
+        }
+    }
+
+    /// Records a remark that concerns no word's value.
+    pub fn complain(&mut self, kind: Kind, index: usize, message: String) {
+        self.report(self.remark(kind, index, message), 0);
+    }
+
+    fn count(&mut self, kind: Kind, findings: u64) {
+        if findings > 0 {
+            self.outcome.total += findings;
+            *self.counts.tally.kinds.entry(kind).or_default() += findings;
+        }
+    }
+
+    #[inline]
+    fn add_to_group(&mut self, position: usize, finding: impl Fn() -> Finding) {
+        let group = &mut self.counts.groups[position];
+        group.count += 1;
+        if group.count <= Group::MAX_FINDINGS as u64 {
+            self.outcome.examples.push((ExampleOf::Group(position), finding()));
+        }
+    }
+
+    /// Counts a finding under every entry that names it, and tells whether one of them accepts it.
+    fn is_known(&mut self, candidate: &Candidate<'_>, finding: impl Fn() -> Finding) -> bool {
+        let entries = &self.port.known;
+        if self.applying.is_empty() {
+            self.applying.extend(entries.iter().map(|it| it.applies_in(self.event, self.inputs)));
+        }
+        let mut is_accepted = false;
+        for (position, entry) in entries.iter().enumerate() {
+            if self.applying[position] && entry.names(candidate, self.inputs) {
+                let known = &mut self.counts.known[position];
+                known.count += 1;
+                if known.count == 1 {
+                    self.outcome.examples.push((ExampleOf::Known(position), finding()));
+                }
+                is_accepted |= !known.expired;
+            }
+        }
+        self.outcome.known += u64::from(is_accepted);
+        is_accepted
     }
 
     /// Counts a difference that was allowed.
     pub fn tolerate(&mut self, what: &str, count: u64) {
-        self.tally.tolerate(what, count);
+        self.counts.tally.tolerate(what, count);
     }
 
     /// Records the differences among paired words.
@@ -83,7 +137,9 @@ impl<'a> Score<'a> {
 
     /// Records what a relaxed comparison found. The port's own rule still applies to its words.
     pub fn verdicts(&mut self, read: Sides<'_>, verdicts: &Verdicts) {
-        verdicts.passed.iter().for_each(|(reason, passed)| self.tally.add_passed(reason, *passed));
+        for (reason, passed) in &verdicts.passed {
+            self.counts.tally.add_passed(reason, *passed);
+        }
         let mut changed = Words::new(self.port.width());
         verdicts.changed.values().for_each(|word| changed.extend(word));
         let compared = Sides::new(read.rule, read.expected, changed.view());
@@ -104,9 +160,9 @@ impl<'a> Score<'a> {
             );
         }
         differences.sort_by_key(Difference::index);
-        self.differences([read, compared], differences.into_iter());
+        self.differences([read, compared], differences.iter().copied());
         for (index, message) in &verdicts.framing {
-            self.remark(Kind::Framing, *index, message.clone());
+            self.complain(Kind::Framing, *index, message.clone());
         }
     }
 
@@ -115,57 +171,80 @@ impl<'a> Score<'a> {
     fn differences<'d>(
         &mut self,
         sides: [Sides<'_>; 2],
-        all: impl Iterator<Item = Difference<'d>>,
+        all: impl Iterator<Item = Difference<'d>> + Clone,
     ) {
         let [read, compared] = sides;
-        let mut wrong_values = WrongValues::new(compared, read.actual, self.port.fields());
-        // A grammar's fields are counted in the same words, however few findings are described.
-        let is_grammar = matches!(self.port.format, Format::Grammar(_));
-        let wanted = if is_grammar { Tally::MAX_FINDINGS } else { self.room };
-        let mut first = Vec::new();
-        let [mut values, mut missing, mut extra, mut unknown] = [0; 4];
+        let (event, earlier_words) = (self.event, self.earlier_words);
+        let describer = Describer::new(self.port, sides, earlier_words, all.clone());
+        let mut wrong_values = WrongValues::new(compared, read.actual);
+        let (mut wrong, mut subjects) = (vec![0; read.stride()], Vec::new());
+        let kinds = [Kind::Value, Kind::Missing, Kind::Extra, Kind::Unknown];
+        let mut counts = [0; 4];
         all.for_each(|difference| {
-            let words = difference.words(read.stride());
-            self.outcome.words += words;
-            match difference {
-                Difference {
-                    kind: Kind::Value, expected: Some(at), actual: Some(actual), ..
-                } => {
-                    values += 1;
-                    wrong_values.add([at, difference.compared, actual], self.tally);
-                }
-                Difference { kind: Kind::Missing, .. } => missing += 1,
-                Difference { kind: Kind::Extra, .. } => {
-                    extra += 1;
-                    self.outcome.extra += words;
-                }
-                _ => unknown += 1,
+            let finding = || describer.finding(event, &difference);
+            describer.subjects(&difference, &mut wrong, &mut subjects);
+            if !self.port.known.is_empty() {
+                subjects.retain(|subject| {
+                    let is_known =
+                        self.is_known(&describer.candidate(&difference, subject), finding);
+                    if let Some(field) = subject.field.filter(|_| is_known) {
+                        field.set_bits(&mut wrong, 0);
+                    }
+                    !is_known
+                });
             }
-            if first.len() < wanted {
-                first.push(difference);
+            if subjects.is_empty() {
+                return;
+            }
+            for subject in &subjects {
+                let position = self.observe(&describer, &difference, subject);
+                self.add_to_group(position, finding);
+            }
+            if let (Kind::Value, Some(expected), Some(actual)) =
+                (difference.kind, difference.expected, difference.actual)
+            {
+                let indices = [expected, difference.compared, actual];
+                wrong_values.add(indices, &wrong, &mut self.counts.tally);
+            }
+            let words = difference.words(read.stride());
+            counts[difference.kind as usize] += 1;
+            self.outcome.words += words;
+            self.outcome.extra += if difference.kind == Kind::Extra { words } else { 0 };
+            if self.outcome.findings.len() < self.room {
+                self.outcome.findings.push(finding());
             }
         });
-        wrong_values.finish(self.tally, &mut self.outcome.cells);
-        self.describe(&Describer::new(self.port, sides, &first), &first);
-        if values > 0 && self.outcome.cells.is_empty() {
-            self.outcome.cells.insert("(value)".to_owned(), values);
-        }
-        self.count(Kind::Value, values);
-        self.count(Kind::Missing, missing);
-        self.count(Kind::Extra, extra);
-        self.count(Kind::Unknown, unknown);
+        wrong_values.finish(&mut self.counts.tally);
+        kinds.into_iter().for_each(|kind| self.count(kind, counts[kind as usize]));
     }
 
-    fn describe(&mut self, describer: &Describer<'_>, differences: &[Difference<'_>]) {
-        for (name, field, [expected, actual]) in
-            differences.iter().flat_map(|one| describer.wrong_fields(one))
-        {
-            self.tally.add_field(&name, offset(&field, expected, actual));
-            *self.outcome.cells.entry(name).or_default() += 1;
+    /// Notes the values of a subject in its group, and gives the group's position.
+    #[inline]
+    fn observe(
+        &mut self,
+        describer: &Describer<'_>,
+        difference: &Difference<'_>,
+        subject: &Subject<'_>,
+    ) -> usize {
+        let position = subject.position.unwrap_or_else(|| {
+            let layout = subject.part.map(|part| part.layout.name);
+            self.counts.group((difference.kind, layout, subject.field.map(|field| field.name)))
+        });
+        let group = &mut self.counts.groups[position];
+        let Some((field, [expected, actual])) = describer.values(difference, subject) else {
+            group.seen.index.add(describer.index(difference) as i128);
+            return position;
+        };
+        expected.into_iter().for_each(|bits| group.seen.expected.add(field.raw(bits)));
+        actual.into_iter().for_each(|bits| group.seen.actual.add(field.raw(bits)));
+        if let (Kind::Value, Some(expected), Some(actual)) = (difference.kind, expected, actual) {
+            let offset = offset(&field, expected, actual);
+            match &mut group.offsets {
+                Some(offsets) => offsets.join(offset),
+                none => *none = Some(offset),
+            }
         }
-        let findings =
-            differences.iter().take(self.room).map(|one| describer.finding(self.event, one));
-        self.outcome.findings.extend(findings);
+        position
     }
 
     fn count_allowed<'s>(&mut self, sides: Sides<'_>, same: impl Iterator<Item = &'s Span>) {
@@ -177,7 +256,7 @@ impl<'a> Score<'a> {
             sides.count_allowed(span.expected, span.actual, span.len, &mut passed)
         });
         for (name, passed) in sides.rule.allowed_names.iter().zip(passed) {
-            self.tally.add_passed(name, passed);
+            self.counts.tally.add_passed(name, passed);
         }
     }
 
@@ -186,10 +265,9 @@ impl<'a> Score<'a> {
         if self.outcome.words == 0 || self.port.order == Order::Any {
             return;
         }
-        if is_permutation(sides) {
-            self.tally.events_reordered += 1;
-        } else if self.port.order == Order::Sequence {
-            Spread::widen(&mut self.tally.shift, shift(spans).map(Spread::of));
+        self.outcome.is_reordered = is_permutation(sides);
+        if !self.outcome.is_reordered && self.port.order == Order::Sequence {
+            Spread::widen(&mut self.counts.tally.shift, shift(spans).map(Spread::of));
         }
     }
 
@@ -204,7 +282,7 @@ impl<'a> Score<'a> {
             let mut shifts = (1..=MAX_EVENT_SHIFT).flat_map(|events| [events, -events]);
             let shift = shifts
                 .find(|&shift| earlier(shift).is_some_and(|words| words.is_identical(actual)));
-            Spread::widen(&mut self.tally.event_shift, shift.map(Spread::of));
+            Spread::widen(&mut self.counts.tally.event_shift, shift.map(Spread::of));
         }
     }
 }

@@ -1,8 +1,6 @@
 //! Counts over the wrong values of one port in one event, from which patterns are read. This runs
 //! for every wrong word, so it allocates nothing for one.
 
-use std::collections::BTreeMap;
-
 use lockstep_core::{Encoding, Field};
 
 use super::sides::Sides;
@@ -28,13 +26,8 @@ pub(super) struct WrongValues<'a> {
     /// The actual words as they were read.
     written: WordSlice<'a>,
     width: u32,
-    fields: &'a [Field<'static>],
-    /// The offsets in each of `fields`.
-    offsets: Vec<Option<FieldTally>>,
     /// The indices of the least and the greatest wrong word, if the words are wide.
     extremes: Option<[usize; 2]>,
-    /// The wrong bits of the word in hand.
-    wrong: Vec<u8>,
     /// For each byte of a word, the lanes of its raised and of its cleared bits.
     lanes: Vec<[u64; 2]>,
     words_in_lanes: u8,
@@ -42,31 +35,31 @@ pub(super) struct WrongValues<'a> {
 }
 
 impl<'a> WrongValues<'a> {
-    pub fn new(sides: Sides<'a>, written: WordSlice<'a>, fields: &'a [Field<'static>]) -> Self {
+    pub fn new(sides: Sides<'a>, written: WordSlice<'a>) -> Self {
         let stride = sides.rule.cared.len();
         Self {
             sides,
             written,
             extremes: None,
             width: sides.expected.width(),
-            fields,
-            offsets: vec![None; fields.len()],
-            wrong: vec![0; stride],
             lanes: vec![[0; 2]; stride],
             words_in_lanes: 0,
             bits: vec![BitTally::default(); 8 * stride],
         }
     }
 
-    /// Counts one wrong value, by its index among the expected, the compared and the written words.
+    /// Counts one wrong value, by its index among the expected, the compared and the written words,
+    /// and the mask of its wrong bits.
     #[inline]
-    pub fn add(&mut self, [expected, actual, written]: [usize; 3], port: &mut PortTally) {
-        self.sides.wrong_bits(expected, actual, &mut self.wrong);
+    pub fn add(
+        &mut self,
+        [expected, actual, written]: [usize; 3],
+        wrong: &[u8],
+        port: &mut PortTally,
+    ) {
         let (expected, actual) =
             (self.sides.expected.word(expected), self.sides.actual.word(actual));
-        for (([raised, cleared], wrong), actual) in
-            self.lanes.iter_mut().zip(&self.wrong).zip(actual)
-        {
+        for (([raised, cleared], wrong), actual) in self.lanes.iter_mut().zip(wrong).zip(actual) {
             *raised += LANES[usize::from(wrong & actual)];
             *cleared += LANES[usize::from(wrong & !actual)];
         }
@@ -74,23 +67,12 @@ impl<'a> WrongValues<'a> {
         if self.words_in_lanes == u8::MAX {
             self.empty_lanes();
         }
-        let fields = self.fields.iter().zip(&mut self.offsets);
         if self.width > u64::BITS {
-            for (field, offsets) in fields.filter(|(field, _)| field.bits(&self.wrong) != 0) {
-                add_to(offsets, offset(field, field.bits(expected), field.bits(actual)));
-            }
             return self.add_wide(expected, written, port);
         }
         let whole = Field::new("", 0, self.width);
-        let [expected, compared, wrong, actual] =
-            [expected, actual, &self.wrong, self.written.word(written)]
-                .map(|bytes| low_bits(bytes) & whole.mask());
-        for (field, offsets) in fields {
-            let bits = |word: u64| word >> field.lsb & field.mask();
-            if bits(wrong) != 0 {
-                add_to(offsets, offset(field, bits(expected), bits(compared)));
-            }
-        }
+        let [expected, actual] =
+            [expected, self.written.word(written)].map(|bytes| low_bits(bytes) & whole.mask());
         let offset = offset(&whole, expected, actual);
         Spread::widen(&mut port.offset, Some(offset.offset));
         port.offsets_wrapped += offset.wrapped;
@@ -141,8 +123,8 @@ impl<'a> WrongValues<'a> {
         self.words_in_lanes = 0;
     }
 
-    /// Adds the counts to the port's, and the number in each field to `cells`.
-    pub fn finish(mut self, port: &mut PortTally, cells: &mut BTreeMap<String, u64>) {
+    /// Adds the counts to the port's.
+    pub fn finish(mut self, port: &mut PortTally) {
         self.empty_lanes();
         let is_wrong = |bit: &BitTally| bit.raised + bit.cleared > 0;
         let byte = |bits: &[BitTally]| {
@@ -155,23 +137,9 @@ impl<'a> WrongValues<'a> {
                 BitTally { toggles: steady[index / 8] >> (index % 8) & 1 == 0, ..bit },
             );
         }
-        for (field, offsets) in self.fields.iter().zip(self.offsets) {
-            if let Some(offsets) = offsets {
-                port.add_field(field.name, offsets);
-                *cells.entry(field.name.to_owned()).or_default() += offsets.offset.count;
-            }
-        }
         if let Some(extremes) = self.extremes {
             port.add_wide(extremes.map(|index| hex(self.written, index)));
         }
-    }
-}
-
-#[inline]
-fn add_to(known: &mut Option<FieldTally>, more: FieldTally) {
-    match known {
-        Some(known) => known.join(more),
-        None => *known = Some(more),
     }
 }
 

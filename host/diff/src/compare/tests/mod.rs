@@ -3,6 +3,7 @@
 mod alignment;
 mod batches;
 mod files;
+mod known;
 mod rules;
 mod tolerances;
 

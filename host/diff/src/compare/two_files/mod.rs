@@ -15,12 +15,13 @@ use lockstep_core::Layout;
 use self::links::Pair;
 use self::pieces::Piece;
 use super::align::Pairing;
+use super::any_nonzero;
+use super::counts::{Outcome, PortCounts};
 use super::rule::Rule;
 use super::score::Score;
-use super::{any_nonzero, new_tally};
 use crate::files::{FileError, FileFormat, Place, VectorFile};
-use crate::tally::keep_earliest;
-use crate::{FailingEvent, Finding, Format, Kind, Order, Port, PortTally, Tally};
+use crate::group::keep_earliest;
+use crate::{FailingEvent, Finding, Format, Kind, Order, Port, Tally};
 
 pub use timing::Multiplexing;
 
@@ -78,25 +79,22 @@ impl Matching {
         let mut events = Events::default();
         for mut pair in pairs {
             port.name.clone_from(&pair.name);
-            let mut tally = self.new_tally(&port);
-            pair.prepare(&port, &rule, self, &mut tally, &mut result)?;
-            tally.levels.add(rule.cared.len(), [pair.actual.words.view()].into_iter());
+            let mut counts = self.new_counts(&port);
+            pair.prepare(&port, &rule, self, &mut counts.tally, &mut result)?;
+            counts.tally.levels.add(rule.cared.len(), [pair.actual.words.view()].into_iter());
             let mut findings = Vec::new();
             pair.pieces(&rule, port.order, self, &mut |piece| {
                 let room = Tally::MAX_FINDINGS - findings.len();
-                let outcome = piece.score(&pair, &port, &mut tally, room);
+                let mut outcome = piece.score(&pair, &port, &mut counts, room);
                 events.all.push(piece.event);
+                let cells = counts.record(piece.event, &mut outcome, &mut result.tally);
                 if outcome.total > 0 {
-                    events.fail(piece.event, &port.name, outcome.cells);
-                    result.tally.words_differing += outcome.words;
-                    result.tally.words_extra += outcome.extra;
+                    events.fail(piece.event, &port.name, cells);
                     findings.extend(outcome.findings.into_iter().take(room));
                 }
             });
             let total = &mut result.tally;
-            total.words_compared += tally.words_compared;
-            total.findings_total += tally.findings_total();
-            total.ports.push(tally);
+            counts.finish(total);
             keep_earliest(&mut total.findings, findings, Tally::MAX_FINDINGS, |one| one.event);
         }
         events.count(&mut result.tally);
@@ -123,17 +121,18 @@ impl Matching {
         }
     }
 
-    fn new_tally(&self, port: &Port) -> PortTally {
+    fn new_counts(&self, port: &Port) -> PortCounts {
         let asked = [
             (self.allow_truncation, "truncation allowed"),
             (self.ignore_trailing_zeros, "trailing zeros ignored"),
             (self.ignore_boundaries, "event boundaries ignored"),
         ];
-        let mut tally = new_tally(port);
-        tally
+        let mut counts = PortCounts::new(port);
+        counts
+            .tally
             .relaxed
             .extend(asked.iter().filter(|(on, _)| *on).map(|(_, name)| (*name).to_owned()));
-        tally
+        counts
     }
 }
 
@@ -157,13 +156,8 @@ impl Events {
 }
 
 impl Piece<'_> {
-    fn score(
-        &self,
-        pair: &Pair<'_>,
-        port: &Port,
-        tally: &mut PortTally,
-        room: usize,
-    ) -> super::Outcome {
+    fn score(&self, pair: &Pair<'_>, port: &Port, counts: &mut PortCounts, room: usize) -> Outcome {
+        let tally = &mut counts.tally;
         let expected = self.sides.expected;
         let unread = self.truncated + self.sides.wholly_ignored();
         tally.words_compared += expected.len().saturating_sub(unread) as u64;
@@ -172,31 +166,26 @@ impl Piece<'_> {
         tally.tolerate("words lost to truncation", self.truncated as u64);
         tally.tolerate("trailing zeros", self.trimmed as u64);
 
-        let mut score = Score::new(port, self.event, tally, room);
+        let mut score = Score::new(port, self.event, counts, room);
         score.spans(self.sides, &self.spans);
         score.look_for_patterns(self.sides, &self.spans);
-        let mut unpaired =
-            self.spans.iter().filter(|span| span.pairing == Pairing::Missing).peekable();
-        for finding in &mut score.outcome.findings {
-            let index = finding.index as usize;
-            while unpaired.next_if(|span| span.end().0 <= index).is_some() {}
-            let due_at =
-                unpaired.peek().filter(|_| finding.kind == Kind::Missing).map(|span| span.actual);
+        let unpaired: Vec<_> =
+            self.spans.iter().filter(|span| span.pairing == Pairing::Missing).collect();
+        for finding in score.outcome.described() {
+            let span = unpaired
+                .get(unpaired.partition_point(|span| span.end().0 <= finding.index as usize));
+            let due_at = span.filter(|_| finding.kind == Kind::Missing).map(|span| span.actual);
             self.locate(pair, finding, due_at);
         }
         let moved =
             self.moved_word(pair).filter(|_| score.outcome.total == 0 && port.order != Order::Any);
         for (index, actual, message) in self.framing.iter().chain(&moved) {
-            let finding = score.remark(Kind::Framing, *index, message.clone());
+            let mut finding = score.remark(Kind::Framing, *index, message.clone());
             finding.expected_at = pair.expected.locate(self.start.0 + index);
             finding.actual_at = pair.actual.locate(self.start.1 + actual);
+            score.report(finding, 0);
         }
-        let outcome = score.outcome;
-        if tally.first_finding.is_none() {
-            tally.first_finding = outcome.findings.first().cloned();
-        }
-        tally.events_differing += u64::from(outcome.total > 0);
-        outcome
+        score.outcome
     }
 
     /// The first word that two memories of one format hold at different addresses.
