@@ -1,5 +1,7 @@
 //! Streams whose words take their layouts, and whose events take their ends, from their records.
 
+use std::ops::Range;
+
 use lockstep_core::Layout;
 
 use crate::{WordSlice, Words};
@@ -33,6 +35,15 @@ pub struct Part {
     pub place: String,
 }
 
+/// A device's whole buffer, in which the words of one event lie apart.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dump {
+    /// The words in the buffer.
+    pub length: usize,
+    /// Where the event's words are in it, in the event's order.
+    pub live: Vec<Range<usize>>,
+}
+
 /// The record structure of a port.
 pub trait Grammar: Send + Sync {
     /// The name by which `--layout` finds it.
@@ -46,6 +57,12 @@ pub trait Grammar: Send + Sync {
 
     /// Parses forward from word 0 to the end of one event.
     fn frame(&self, words: WordSlice<'_>) -> Framing;
+
+    /// The buffer that a file holds from word 0, provided that it has [`Dump::length`] words.
+    /// `None` if the words are events as [`Self::frame`] reads them.
+    fn dump(&self, _words: WordSlice<'_>) -> Option<Dump> {
+        None
+    }
 
     /// Describes the words of one event at `indices`, which ascend, in one pass over the event.
     /// Words after a break in the grammar get no part.

@@ -29,7 +29,7 @@ mod words;
 pub use batch::{Batch, Event, EventReader, Fault, FaultKind, Stream};
 pub use compare::{Comparison, FileComparison, Matching, Multiplexing};
 pub use finding::{FieldDifference, Finding, Kind, Location};
-pub use grammar::{Framing, Grammar, Part};
+pub use grammar::{Dump, Framing, Grammar, Part};
 pub use group::{Group, KnownFailure};
 pub use known::KnownFailures;
 pub use levels::Levels;

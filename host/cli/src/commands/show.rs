@@ -115,10 +115,10 @@ fn warn(message: &str) -> io::Result<()> {
 }
 
 /// A link's events: those of a grammar if there is one, and else the file's own.
-fn events(link: &Link, format: Option<&Format>) -> Vec<Range<usize>> {
+fn events(link: &Link, format: Option<&Format>) -> Vec<Vec<Range<usize>>> {
     match format {
-        Some(Format::Grammar(grammar)) => files::split(link.words.view(), &**grammar),
-        _ => link.events().collect(),
+        Some(Format::Grammar(grammar)) => files::split_dumps(link.words.view(), &**grammar),
+        _ => link.events().map(|event| vec![event]).collect(),
     }
 }
 
@@ -131,14 +131,18 @@ impl<W: Write> Printer<W> {
         let has_events =
             file.boundaries != Boundaries::None || matches!(format, Some(Format::Grammar(_)));
         for link in &file.links {
-            for (event, range) in (file.first_event..).zip(events(link, format)) {
+            for (event, pieces) in (file.first_event..).zip(events(link, format)) {
                 let whence = Whence {
                     file: Some(name),
                     link: link.number,
                     event: has_events.then_some(event),
                 };
-                let place = |index| link.place(range.start + index);
-                self.event(whence, link.words.view().slice(range.clone()), format, place)?;
+                let mut words = lockstep_diff::Words::new(file.width());
+                pieces
+                    .iter()
+                    .for_each(|piece| words.append(link.words.view().slice(piece.clone())));
+                let in_file = |index| pieces.iter().cloned().flatten().nth(index).unwrap_or(index);
+                self.event(whence, words.view(), format, |index| link.place(in_file(index)))?;
             }
         }
         Ok(())

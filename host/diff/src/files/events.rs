@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::reader::Reader;
 use super::{Boundaries, FileError, ReadOptions, VectorFile};
-use crate::{AnyError, Batch, EventReader, Format, Framing, Grammar, Port, WordSlice};
+use crate::{AnyError, Batch, Dump, EventReader, Format, Framing, Grammar, Port, WordSlice};
 
 /// Streams a file into `port`, split by the port's grammar or else by the file's own events.
 pub fn events(
@@ -20,7 +20,7 @@ pub fn events(
         return Err(FileError::new(path, None, cause));
     }
     let (port, taken) = (port.clone(), Taken::default());
-    Ok(Box::new(FileEvents { reader, port, taken, line: None, started: false, stale: 0 }))
+    Ok(Box::new(FileEvents { reader, port, taken, line: None, started: false, stale: 0, dumps: 0 }))
 }
 
 /// Where the events of a grammar lie among some words.
@@ -43,6 +43,23 @@ pub fn split(words: WordSlice<'_>, grammar: &dyn Grammar) -> Vec<Range<usize>> {
         start += length;
     }
     events
+}
+
+/// As [`split`], but the words may start with [`Dump`]s. Gives the pieces of each event.
+pub fn split_dumps(words: WordSlice<'_>, grammar: &dyn Grammar) -> Vec<Vec<Range<usize>>> {
+    let moved = |by: usize| move |range: Range<usize>| by + range.start..by + range.end;
+    let (mut events, mut start) = (Vec::new(), 0);
+    while let Some(dump) = whole_dump(words.slice(start..words.len()), grammar) {
+        events.push(dump.live.into_iter().map(moved(start)).collect());
+        start += dump.length;
+    }
+    let rest = split(words.slice(start..words.len()), grammar).into_iter().map(moved(start));
+    events.extend(rest.map(|event| vec![event]));
+    events
+}
+
+fn whole_dump(words: WordSlice<'_>, grammar: &dyn Grammar) -> Option<Dump> {
+    grammar.dump(words).filter(|dump| dump.length <= words.len())
 }
 
 /// What some words begin with.
@@ -90,6 +107,8 @@ struct FileEvents {
     started: bool,
     /// The words other than zero that were skipped between events.
     stale: u64,
+    /// The events that were read from whole buffers.
+    dumps: u64,
 }
 
 impl FileEvents {
@@ -112,6 +131,22 @@ impl FileEvents {
                 return Ok(None);
             }
         }
+    }
+
+    /// The whole buffer that comes next, if the file has held nothing else so far.
+    fn next_dump(&mut self, grammar: &dyn Grammar) -> Result<Option<Dump>, FileError> {
+        if self.started && self.dumps == 0 {
+            return Ok(None);
+        }
+        self.taken.events = self.reader.link().ends.len();
+        self.forget();
+        self.reader.need(1)?;
+        if let Some(dump) = grammar.dump(self.reader.link().words.view()) {
+            self.reader.need(dump.length)?;
+        }
+        let dump = whole_dump(self.reader.link().words.view(), grammar);
+        self.dumps += u64::from(dump.is_some());
+        Ok(dump)
     }
 
     /// Skips to the next event of a grammar, and gives its length.
@@ -149,14 +184,19 @@ impl EventReader for FileEvents {
     }
 
     fn read(&mut self, batch: &mut Batch) -> Result<bool, AnyError> {
-        let length = match self.port.format.clone() {
-            Format::Grammar(grammar) => self.next_framed(&*grammar)?,
-            _ => self.next_marked()?,
+        let together = |length| Dump { length, live: std::iter::once(0..length).collect() };
+        let next = match self.port.format.clone() {
+            Format::Grammar(grammar) => match self.next_dump(&*grammar)? {
+                None => self.next_framed(&*grammar)?.map(together),
+                dump => dump,
+            },
+            _ => self.next_marked()?.map(together),
         };
-        let Some(length) = length else { return Ok(false) };
+        let Some(Dump { length, live }) = next else { return Ok(false) };
         let (link, start) = (self.reader.link(), self.taken.words);
         if let Some(stream) = batch.stream_mut(&self.port.name) {
-            stream.words.append(link.words.view().slice(start..start + length));
+            let words = link.words.view().slice(start..start + length);
+            live.into_iter().for_each(|piece| stream.words.append(words.slice(piece)));
             stream.end_event();
         }
         let is_one_of_many = self.started || self.reader.file.boundaries != Boundaries::None;
@@ -176,6 +216,13 @@ impl EventReader for FileEvents {
         let skipped = (self.stale > 0).then(|| {
             format!("{}: words outside any event, skipped: {}", path.display(), self.stale)
         });
-        notes.iter().cloned().chain(skipped).collect()
+        let dumps = (self.dumps > 0).then(|| {
+            format!(
+                "{}: whole buffers, of which the live words are read: {}",
+                path.display(),
+                self.dumps
+            )
+        });
+        notes.iter().cloned().chain(skipped).chain(dumps).collect()
     }
 }

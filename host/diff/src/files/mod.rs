@@ -20,7 +20,7 @@ mod word;
 
 use std::path::{Path, PathBuf};
 
-pub use events::{events, split};
+pub use events::{events, split, split_dumps};
 pub use file::{Boundaries, VectorFile};
 pub use formats::{Conversion, FileFormat};
 pub use link::{Flags, Link, Place};

@@ -109,12 +109,13 @@ impl<'a> Side<'a> {
 
     /// Takes the events from a grammar, drops the words between them, and gives their number.
     pub fn frame(&mut self, grammar: &dyn Grammar) -> usize {
-        let (before, ranges) = (self.len(), files::split(self.words.view(), grammar));
-        if ranges.iter().map(Range::len).sum::<usize>() < before {
-            let picks = ranges.iter().cloned().flatten().map(|index| self.pick(index));
+        let (before, events) = (self.len(), files::split_dumps(self.words.view(), grammar));
+        let lengths = events.iter().map(|pieces| pieces.iter().map(Range::len).sum::<usize>());
+        if lengths.clone().sum::<usize>() < before {
+            let picks = events.iter().flatten().cloned().flatten().map(|index| self.pick(index));
             *self = Self::picked(self.file, picks.collect());
         }
-        self.number_events((0..).zip(ranges.iter().map(Range::len)));
+        self.number_events((0..).zip(lengths));
         before - self.len()
     }
 

@@ -53,7 +53,7 @@ pub fn all(config: &Arc<Config>, allowed: Option<&Allowed>) -> Vec<Port> {
         port
     });
     let containers = CONTAINERS.map(|(name, table)| {
-        let mut port = container_port(name, table);
+        let mut port = container_port(name, table, config.capacity(name));
         port.relaxation = allowed.map(|allowed| allowed.in_container(table));
         port
     });
@@ -90,10 +90,10 @@ fn stream_port(name: &str, grammar: f150::Grammar, dialect: Dialect) -> Port {
     port
 }
 
-fn container_port(name: &str, table: &'static Table) -> Port {
+fn container_port(name: &str, table: &'static Table, stride: usize) -> Port {
     let mut port = Port::new(
         name,
-        Format::Grammar(Arc::new(ContainerGrammar { name: format!("f150:{name}"), table })),
+        Format::Grammar(Arc::new(ContainerGrammar { name: format!("f150:{name}"), table, stride })),
     );
     port.order = Order::Indexed;
     port
@@ -176,7 +176,7 @@ mod tests {
         (cells[0], cells[17]) = (2, 812);
         assert_eq!(
             described(
-                container_port("strips", &container::STRIP),
+                container_port("strips", &container::STRIP, 2),
                 Words::from_slice(32, &cells),
                 &[0, 21, 41, 42]
             ),

@@ -4,12 +4,14 @@ use std::sync::LazyLock;
 
 use lockstep_core::f150::container::{self, Container, HEADER_CELLS, Table};
 use lockstep_core::{Field, Layout};
-use lockstep_diff::{Framing, Grammar, Part, WordSlice, Words};
+use lockstep_diff::{Dump, Framing, Grammar, Part, WordSlice, Words};
 
 /// The live cells of a container.
 pub struct ContainerGrammar {
     pub name: String,
     pub table: &'static Table,
+    /// The clusters that a row of the device's buffer has room for.
+    pub stride: usize,
 }
 
 const COUNT: Layout<'static> = Layout::new("CONTAINER_count", 32, &[Field::new("count", 0, 32)]);
@@ -49,6 +51,26 @@ impl Grammar for ContainerGrammar {
         container.map_or(Framing::Incomplete, |container| {
             Framing::Complete(self.table.cells(container.count()))
         })
+    }
+
+    /// What follows the cells that a live container would have tells the two apart: zeros aside, it is
+    /// another header in a file of live cells, and part of a row in a buffer.
+    fn dump(&self, words: WordSlice<'_>) -> Option<Dump> {
+        let cells = words.as_slice::<u32>();
+        let count =
+            cells.first().map(|&count| count as usize).filter(|&count| count <= self.stride)?;
+        let length = self.table.cells(self.stride).max(self.table.buffer);
+        let after = cells.get(self.table.cells(count)..length.min(cells.len())).unwrap_or_default();
+        let is_zero = |cells: &[u32]| cells.iter().all(|&cell| cell == 0);
+        let next = after.as_chunks::<HEADER_CELLS>().0.iter().find(|cells| !is_zero(*cells));
+        if next
+            .is_some_and(|[count, spares @ ..]| *count as usize <= self.stride && is_zero(spares))
+        {
+            return None;
+        }
+        let rows = self.table.spans(self.stride);
+        let rows = rows.map(|(row, span)| span.start..span.start + count * row.cells());
+        Some(Dump { length, live: std::iter::once(0..HEADER_CELLS).chain(rows).collect() })
     }
 
     fn parts(&self, event: WordSlice<'_>, indices: &[usize]) -> Vec<Part> {
