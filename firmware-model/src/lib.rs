@@ -13,6 +13,7 @@ pub mod pixel;
 
 mod cases;
 mod draw;
+mod sizes;
 
 pub use draw::{Draw, Rng, Style};
 pub use fearless_simd::Level;

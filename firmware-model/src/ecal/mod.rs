@@ -47,6 +47,7 @@ mod generate;
 mod minimise;
 mod prep;
 mod pulse;
+mod random;
 mod ratio;
 mod settings;
 mod stages;

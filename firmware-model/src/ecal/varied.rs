@@ -6,10 +6,6 @@ use lockstep_core::ecal::{Crystal, Subdetector};
 use super::{Calibration, Conditions, Parameters};
 use crate::{Draw, Style};
 
-/// The calibrations that each subdetector's crystals take in turn. It divides no length of a ring or
-/// a row, so an index that is off by one of those finds another.
-const VARIANTS: u32 = 31;
-
 impl Parameters {
     /// The defaults, with a masked sample, a time offset, and four different limits.
     pub fn varied(subdetector: Subdetector) -> Self {
@@ -31,10 +27,14 @@ impl Parameters {
 }
 
 impl Calibration {
+    /// How many [`Self::varied`] calibrations the crystals of a subdetector take in turn. It divides no
+    /// length of a ring or a row, so an index that is off by one of those finds another calibration.
+    pub const VARIANTS: u32 = 31;
+
     /// A crystal's default, with every value moved. Neighbouring crystals differ.
     pub fn varied(crystal: Crystal) -> Self {
         let subdetector = crystal.subdetector();
-        let variant = crystal.index() % VARIANTS;
+        let variant = crystal.index() % Self::VARIANTS;
         let mut rng = Draw::new(subdetector as u64, variant.into(), Style::Plain).rng();
         let mut near = |value: f32, reach: f64| value * rng.real(1.0 - reach, 1.0 + reach) as f32;
         // Round pedestals and noise let counts land exactly on a threshold.

@@ -39,6 +39,7 @@ mod inside_out;
 mod outcome;
 mod pixel_clustering;
 mod process_hits;
+mod random;
 mod settings;
 mod slicing;
 mod strip_clustering;

@@ -6,6 +6,8 @@
 use lockstep_core::Word;
 use lockstep_core::pixel::{Address, BarrelId, DetId, EndcapId, Fed, SLOTS, Slot};
 
+use crate::Rng;
+
 const LADDERS: [i64; 4] = [12, 28, 44, 64];
 const MODULES: usize = 1856;
 const ROCS: u8 = 16;
@@ -38,6 +40,34 @@ pub fn built_in_map(slots: &mut [Slot; SLOTS]) {
     for (position, slot) in (0..).zip(slots) {
         let address = Address::of_slot(position).filter(|_| usize::from(position) <= size);
         *slot = address.map_or(Slot(0), |address| slot.listed_at(address));
+    }
+}
+
+/// Fills `slots` with the modules of [`built_in_map`], cabled in another order and with more flaws:
+/// bad and skipped ROCs, ROCs that are not connected, and slots listed under another address.
+pub fn random_map(slots: &mut [Slot; SLOTS], rng: &mut Rng) {
+    built_in_map(slots);
+    let (links, _) = slots[1..].as_chunks_mut::<{ Address::ROCS as usize }>();
+    for link in (1..links.len()).rev() {
+        links.swap(link, rng.between(0, link as u32) as usize);
+    }
+    let size = SLOTS as u32 - 1 - rng.pick([0, 0, 7, 400]);
+    for (position, slot) in (0..).zip(slots) {
+        let Some(address) = Address::of_slot(position).filter(|_| u32::from(position) <= size)
+        else {
+            *slot = Slot(0);
+            continue;
+        };
+        let held = if slot.is_connected() { *slot } else { Slot::UNCONNECTED }.listed_at(address);
+        // Slot 1 is exempt from the check of its address, which only a flaw there can show.
+        *slot = match rng.below(if position == 1 { 2 } else { 64 }) {
+            0 => held.wrapping(Slot::LINK, rng.below(64).into()),
+            1 => held.wrapping(Slot::ROC, rng.below(16).into()),
+            2 => Slot::UNCONNECTED.listed_at(address),
+            3 => held.wrapping(Slot::BAD, 1),
+            4 => held.wrapping(Slot::SKIP, 1),
+            _ => held,
+        };
     }
 }
 

@@ -46,7 +46,7 @@ pub use case::Case;
 pub use event::{Event, LengthError, Outputs, Summary};
 pub use fast::FastDecoder;
 pub use generate::Generator;
-pub use map::built_in_map;
+pub use map::{built_in_map, random_map};
 pub use plain::decode_plain;
 pub use rows::{modules_hit, stream_digis};
 

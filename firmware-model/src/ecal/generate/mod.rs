@@ -1,14 +1,18 @@
 //! Seeded events: simulated pulses in distinct crystals, or small events made to find faults.
 
 mod fuzz;
+mod samples;
 mod simulate;
+mod sized;
 
 use lockstep_core::ecal::{Crystal, DetId, SAMPLES, Sample};
 
 pub use simulate::PulseClass;
 
 use super::Conditions;
+use crate::sizes::Schedule;
 use crate::{Draw, Style};
+use sized::Run;
 
 /// Makes events for some conditions.
 #[derive(Clone, Copy, Debug)]
@@ -16,13 +20,23 @@ pub struct Generator<'a> {
     conditions: Conditions<'a>,
     channels: u32,
     class: Option<PulseClass>,
+    largest: u32,
 }
 
 impl<'a> Generator<'a> {
+    /// The most channels in a fuzzed event, unless [`Self::with_largest`] says otherwise.
+    pub const LARGEST: u32 = 8200;
+
     /// Plain events have `channels` channels, or all [`Crystal::COUNT`] if that is fewer, in the
     /// crystals' order. Their pulses are all of `class`, or else of every class.
     pub fn new(conditions: Conditions<'a>, channels: u32, class: Option<PulseClass>) -> Self {
-        Self { conditions, channels: channels.min(Crystal::COUNT), class }
+        Self { conditions, channels: channels.min(Crystal::COUNT), class, largest: Self::LARGEST }
+    }
+
+    /// The same generator, with up to this many channels in a fuzzed event, or all [`Crystal::COUNT`].
+    #[must_use]
+    pub fn with_largest(self, largest: u32) -> Self {
+        Self { largest: largest.min(Crystal::COUNT), ..self }
     }
 
     /// The channels of one event.
@@ -33,9 +47,17 @@ impl<'a> Generator<'a> {
         let mut rng = draw.rng();
         let mut fuzzer = match draw.style {
             Style::Plain => None,
-            Style::Fuzz { reached } => Some(fuzz::Fuzzer::new(draw.index, reached, &mut rng)),
+            Style::Fuzz { reached } => {
+                let (shapes, largest) = (sized::SHAPES.len(), self.largest);
+                let large_every = if largest > Self::LARGEST { 64 } else { 256 };
+                let picked = Schedule { shapes, large_every, largest }.pick(draw, &mut rng);
+                let run =
+                    picked.map(|(shape, size)| Run::new(sized::SHAPES[shape], size, &mut rng));
+                Some(fuzz::Fuzzer::new(draw.index, reached, run, &mut rng))
+            }
         };
-        let count = fuzzer.as_ref().map_or(self.channels, |fuzzer| fuzzer.channels);
+        let count =
+            fuzzer.as_ref().map_or(self.channels, |fuzzer| fuzzer.channels.min(self.largest));
         (0..count).map(move |position| {
             let (crystal, samples) = match &mut fuzzer {
                 Some(fuzzer) => fuzzer.channel(self.conditions, position, &mut rng),

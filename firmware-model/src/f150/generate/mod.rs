@@ -2,9 +2,12 @@
 
 mod aim;
 mod fuzz;
+mod fuzzer;
 mod helix;
 mod pixel_shapes;
 mod plain;
+mod sized;
+mod spoil;
 mod strip_inputs;
 mod strip_shapes;
 mod tracks;
@@ -66,9 +69,13 @@ pub struct Generator<'a> {
     capacities: Capacities,
     strip_inputs: StripInputs,
     word_count: WordCount,
+    largest: u32,
 }
 
 impl<'a> Generator<'a> {
+    /// The most modules, clusters or words that fuzzing aims at, unless [`Self::with_largest`] says otherwise.
+    pub const LARGEST: u32 = 4200;
+
     /// A generator for these geometry tables and slices.
     pub fn new(
         pixels: &'a [Module],
@@ -85,6 +92,7 @@ impl<'a> Generator<'a> {
             capacities: Capacities::DEFAULT,
             strip_inputs: StripInputs::Any,
             word_count: WordCount::LengthLess1,
+            largest: Self::LARGEST,
         }
     }
 
@@ -92,6 +100,12 @@ impl<'a> Generator<'a> {
     #[must_use]
     pub const fn aiming_at(self, cuts: Cuts, capacities: Capacities) -> Self {
         Self { cuts, capacities, ..self }
+    }
+
+    /// The same generator, with fuzzing aimed at up to this many modules, clusters or words, or 2²⁰.
+    #[must_use]
+    pub fn with_largest(self, largest: u32) -> Self {
+        Self { largest: largest.min(1 << 20), ..self }
     }
 
     /// The same generator, keeping to these strip events.
@@ -106,11 +120,16 @@ impl<'a> Generator<'a> {
         Self { word_count, ..self }
     }
 
+    /// Whether a strip event is among the [`StripInputs`] that it keeps to.
+    pub fn allows_strips(&self, words: &[u64]) -> bool {
+        self.strip_inputs.allows(self.strips, words)
+    }
+
     /// A length that is always enough for the scratch and for each output of [`Self::generate`].
     pub fn room(&self, style: Style) -> usize {
         match style {
             Style::Plain => self.plain_room(),
-            Style::Fuzz { .. } => fuzz::ROOM,
+            Style::Fuzz { .. } => self.fuzz_room(),
         }
     }
 
@@ -123,7 +142,7 @@ impl<'a> Generator<'a> {
     ) -> Result<[usize; 2], TooShort> {
         match draw.style {
             Style::Plain => self.plain(draw.rng(), scratch, outputs),
-            Style::Fuzz { reached } => self.fuzz(draw.rng(), reached, outputs),
+            Style::Fuzz { reached } => self.fuzz(draw, reached, outputs),
         }
     }
 

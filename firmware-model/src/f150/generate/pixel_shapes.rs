@@ -3,7 +3,7 @@
 use lockstep_core::f150::Writer;
 use lockstep_core::f150::words::PixelRdo;
 
-use super::fuzz::{Feature, Fuzzer};
+use super::fuzzer::{Feature, Fuzzer};
 use super::pixel;
 use crate::f150::Case::*;
 

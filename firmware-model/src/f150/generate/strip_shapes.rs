@@ -4,7 +4,7 @@ use lockstep_core::Word;
 use lockstep_core::f150::Writer;
 use lockstep_core::f150::words::StripRdo;
 
-use super::fuzz::{Feature, Fuzzer};
+use super::fuzzer::{Feature, Fuzzer};
 use crate::f150::Case::*;
 use crate::f150::geometry::MAX_CHANNELS;
 
@@ -25,7 +25,7 @@ fn begin(fuzzer: &mut Fuzzer, writer: &mut Writer) -> u32 {
     fuzzer.begin_module(fuzzer.generator.strips, writer)[0]
 }
 
-fn rdo(row: u32, strip: u32, map: u32) -> u32 {
+pub fn rdo(row: u32, strip: u32, map: u32) -> u32 {
     StripRdo(0)
         .wrapping(StripRdo::CHIPID, (strip / 128).into())
         .wrapping(StripRdo::STRIP_NUM, (strip % 128 + 128 * row).into())

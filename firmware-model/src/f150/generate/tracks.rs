@@ -3,13 +3,18 @@
 use lockstep_core::f150::{EMPTY_EVENT_WORDS, Writer};
 
 use super::aim::{Quantity, Shot, Spot};
-use super::fuzz::{Feature, Fuzzer, ROOM};
+use super::fuzzer::{Feature, Fuzzer, ROOM};
 use super::helix::Helix;
 use super::pixel;
 use crate::f150::Case::*;
 use crate::f150::Slice;
 use crate::f150::inside_out::PASSES;
 use crate::f150::slicing::LAYERS;
+use crate::sizes::Size;
+
+/// The words of a track.
+const FIVE_HITS: u32 = 13;
+const FOUR_HITS: u32 = 11;
 
 pub const FEATURES: &[Feature] = &[
     Feature { weight: 12, cases: &[TrackFiveHits, TrackScoreCut, TrackNegativeEta], write: track },
@@ -122,31 +127,100 @@ fn brim(fuzzer: &mut Fuzzer, capacity: u32) -> Option<u32> {
     (capacity as usize <= ROOM).then_some(body)
 }
 
-/// Lone pixels in one module of the outermost layer. A block of h takes 1 + 2h words of the slice.
 fn flood_slices(fuzzer: &mut Fuzzer, writer: &mut Writer) {
-    let (_, shot, _) = draw(fuzzer);
-    let generator = fuzzer.generator;
-    let words = brim(fuzzer, generator.capacities.slices);
-    let words = words.and_then(|words| words.checked_sub(generator.slices.len() as u32));
-    let (Some(words), Some(spot)) = (words, shot.spot(generator.pixels, LAYERS - 1)) else {
-        return;
+    if let Some(words) = brim(fuzzer, fuzzer.generator.capacities.slices) {
+        fill_slices(fuzzer, words, writer);
+    }
+}
+
+fn flood_tracks(fuzzer: &mut Fuzzer, writer: &mut Writer) {
+    if let Some(words) = brim(fuzzer, fuzzer.generator.capacities.tracks) {
+        fill_tracks(fuzzer, words, writer);
+    }
+}
+
+pub fn slice_words(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
+    let words = fuzzer.body_words(size, fuzzer.generator.capacities.slices);
+    fill_slices(fuzzer, words, writer);
+}
+
+pub fn track_words(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
+    let capacity = fuzzer.generator.capacities.tracks;
+    let words = if fuzzer.rng.one_in(3) {
+        FIVE_HITS * size.at_most(8200).count(&mut fuzzer.rng)
+    } else {
+        fuzzer.body_words(size, capacity)
     };
-    let blocks = words.div_ceil(200) + (words.div_ceil(200) ^ words) % 2;
-    let hits = words.saturating_sub(blocks) / 2;
-    let [row, col] = spot.halves.map(|halves| (halves / 2).saturating_sub(20));
+    fill_tracks(fuzzer, words, writer);
+}
+
+/// Hits of one layer that belong to no track, in blocks of lone pixels beside a track's crossing.
+fn crowd(
+    fuzzer: &Fuzzer,
+    shot: &Shot,
+    layer: usize,
+    [blocks, hits]: [u32; 2],
+    writer: &mut Writer,
+) {
+    let Some(spot) = shot.spot(fuzzer.generator.pixels, layer) else { return };
+    let [row, col] = spot.halves.map(|halves| (halves / 2).saturating_sub(40));
     for block in 0..blocks {
         writer.begin_module(spot.sensor.header());
         for hit in 0..(hits + block) / blocks {
-            writer.pixel(pixel(row + hit / 10 * 2, col + hit % 10 * 2, 1));
+            writer.pixel(pixel(row + hit / 20 * 2, col + hit % 20 * 2, 1));
         }
     }
 }
 
+/// A body of this many words, which ends with a track if there is room for one.
+fn fill_slices(fuzzer: &mut Fuzzer, words: u32, writer: &mut Writer) {
+    /// A module and a hit in each layer.
+    const TRACK: u32 = 3 * LAYERS as u32;
+    let words = words.saturating_sub(fuzzer.generator.slices.len() as u32);
+    let (has_track, (aside, shot)) = (words > 2 * TRACK, two_tracks(fuzzer));
+    let counts = fuzzer.modules_and_hits(if has_track { words - TRACK } else { words });
+    crowd(fuzzer, &aside, LAYERS - 1, counts, writer);
+    write_hits(fuzzer, &shot, [has_track; LAYERS], writer);
+}
+
+/// Two tracks of one slice that are far apart along the beam.
+fn two_tracks(fuzzer: &mut Fuzzer) -> (Shot, Shot) {
+    let (_, mut shot, _) = draw(fuzzer);
+    let mut aside = shot;
+    (aside.helix.z0, shot.helix.z0) = (-40.0, 40.0);
+    (aside, shot)
+}
+
+/// A layer with so many hits, of which the last, and perhaps the first, belongs to a track.
+pub fn crowded_layer<const LAYER: usize>(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
+    let fitting = (fuzzer.generator.capacities.slices / 21 * 10).saturating_sub(20);
+    let hits = size.at_most(fitting.min(16_400)).count(&mut fuzzer.rng);
+    let ((aside, shot), tracks) = (two_tracks(fuzzer), fuzzer.rng.between(1, 2));
+    let mut first = shot;
+    first.helix.z0 = 100.0;
+    write_hits(fuzzer, &first, [tracks == 2; LAYERS], writer);
+    let hits = hits.saturating_sub(tracks);
+    crowd(fuzzer, &aside, LAYER, [hits.div_ceil(200), hits], writer);
+    write_hits(fuzzer, &shot, [true; LAYERS], writer);
+}
+
+/// A track with so many hits to choose from in one layer, of which the last fits best.
+pub fn rivals(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
+    let (_, shot, _) = draw(fuzzer);
+    let layer = fuzzer.rng.below(LAYERS as u32) as usize;
+    // Firmware may take a time that grows with their square.
+    let hits = size.at_most(1100).count(&mut fuzzer.rng);
+    if let Some(spot) = shot.spot(fuzzer.generator.pixels, layer) {
+        for _ in 1..hits {
+            writer.begin_module(spot.sensor.header());
+            spot.write_pixels([0, 1], writer);
+        }
+    }
+    write_hits(fuzzer, &shot, [true; LAYERS], writer);
+}
+
 /// Three tracks with repeated seed hits, each combination of which is found as a track of its own.
-fn flood_tracks(fuzzer: &mut Fuzzer, writer: &mut Writer) {
-    const FIVE_HITS: u32 = 13;
-    const FOUR_HITS: u32 = 11;
-    let Some(words) = brim(fuzzer, fuzzer.generator.capacities.tracks) else { return };
+fn fill_tracks(fuzzer: &mut Fuzzer, words: u32, writer: &mut Writer) {
     let side = libm::cbrt(f64::from(words / FIVE_HITS)) as u32;
     let depth = words.saturating_sub(FIVE_HITS * FOUR_HITS) / (FIVE_HITS * side * side).max(1);
     let rest = words - FIVE_HITS * side * side * depth;

@@ -9,17 +9,9 @@ use lockstep_core::{Coverage, Word};
 
 use super::super::Case;
 use super::super::case::{self, HitCases};
-use super::words::{WordKind, WordMaker};
+use super::words::{KINDS, WordKind, WordMaker};
 use crate::Rng;
 
-/// The usual mix of words.
-const KINDS: [WordKind; 20] = {
-    use WordKind::{Error, Limits, Noise, OffRoc, Padding, Stray, Uniform};
-    [
-        Uniform, Uniform, Uniform, Uniform, Uniform, Uniform, Limits, Limits, Limits, Limits,
-        Limits, OffRoc, OffRoc, Error, Error, Error, Stray, Stray, Noise, Padding,
-    ]
-};
 /// The words tried in search of one that reaches a new case.
 const TRIES: usize = 16;
 
@@ -43,13 +35,9 @@ pub fn fill(
     len
 }
 
-/// A number of pairs. Powers of two and their neighbours are favoured.
+/// A number of pairs, up to a few thousand.
 fn length(rng: &mut Rng) -> usize {
-    let octaves = match rng.below(256) {
-        0 => 16,
-        1..=15 => 11,
-        _ => 8,
-    };
+    let octaves = if rng.one_in(16) { 11 } else { 8 };
     let power = 1 << rng.between(0, octaves);
     let near_power = power + rng.below(3) - 1;
     (if rng.one_in(4) { near_power } else { rng.between(power / 2 + 1, power) }) as usize
@@ -86,9 +74,7 @@ fn bursts(maker: &mut WordMaker<'_>, reached: Coverage, pairs: &mut [[Hit; 2]], 
                 });
                 wanted.searches -= usize::from(!found);
             }
-            if !mix.maker.generator.hazards && !mix.maker.hazards(sender, word).is_empty() {
-                word = Hit::PADDING;
-            }
+            word = mix.maker.allowed(sender, word);
             mix.recent = [word, mix.recent[0], mix.recent[1], mix.recent[2]];
             (*place, *pair_fed, fed) = (word, sender.0, Some(sender));
         }

@@ -2,12 +2,17 @@
 
 mod fuzz;
 mod plain;
+mod runs;
 mod words;
 
 use lockstep_core::pixel::{Address, Cabling, Decoder, DetId, Fed, Hit, SLOTS, Slot};
 
 use super::rows::MODULES;
+use crate::sizes::Schedule;
 use crate::{Draw, Style};
+
+/// One fuzzed event in this many is large.
+const LARGE_EVERY: u64 = 512;
 
 /// Makes events. It holds an index of one cabling map, of about 360 kB, so make it once.
 #[derive(Clone)]
@@ -74,6 +79,13 @@ impl Generator {
             plain::fill(&mut maker, pairs[..room].as_flattened_mut(), &mut feds[..room]);
             return room;
         };
+        // Not every word counts towards an output, so its size leaves room for more words than that.
+        let largest = u32::try_from(room).unwrap_or(u32::MAX).min(1 << 24);
+        let schedule = Schedule { shapes: runs::SHAPES.len(), large_every: LARGE_EVERY, largest };
+        if let Some((shape, size)) = schedule.pick(draw, &mut maker.rng) {
+            let (shape, words) = (&runs::SHAPES[shape], pairs[..room].as_flattened_mut());
+            return runs::fill(&mut maker, shape, size, words, &mut feds[..room]);
+        }
         fuzz::fill(&mut maker, reached, &mut pairs[..room], &mut feds[..room])
     }
 }

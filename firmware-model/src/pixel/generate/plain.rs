@@ -114,6 +114,5 @@ fn faulty_word(maker: &mut WordMaker<'_>, address: Address) -> Hit {
     let named = word.address(address.fed);
     let inside =
         [named, named.first_roc()].iter().all(|&at| maker.decoder.cabling.get(at).is_some());
-    let allowed = maker.generator.hazards || maker.hazards(address.fed, word).is_empty();
-    if inside && allowed { word } else { Hit::PADDING }
+    if inside { maker.allowed(address.fed, word) } else { Hit::PADDING }
 }

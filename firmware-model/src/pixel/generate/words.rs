@@ -1,8 +1,8 @@
 //! Single words of every kind, with their fields drawn uniformly or at their limits.
 
 use lockstep_core::pixel::{
-    Address, Decoder, DetId, ErrorType, ErrorWord, Fed, Hazards, Hit, Layer1Hit, Pixel, Slot,
-    TbmTrailer, Timeout,
+    Address, Decoder, DetId, ErrorType, ErrorWord, Fed, Hit, Layer1Hit, Pixel, Slot, TbmTrailer,
+    Timeout,
 };
 use lockstep_core::{Field, Word};
 
@@ -28,6 +28,15 @@ pub enum WordKind {
     Padding,
 }
 
+/// The usual mix of words.
+pub const KINDS: [WordKind; 20] = {
+    use WordKind::{Error, Limits, Noise, OffRoc, Padding, Stray, Uniform};
+    [
+        Uniform, Uniform, Uniform, Uniform, Uniform, Uniform, Limits, Limits, Limits, Limits,
+        Limits, OffRoc, OffRoc, Error, Error, Error, Stray, Stray, Noise, Padding,
+    ]
+};
+
 /// Draws single words for one cabling map.
 pub struct WordMaker<'a> {
     pub generator: &'a Generator,
@@ -40,9 +49,11 @@ impl WordMaker<'_> {
         self.decoder.cabling.get(address).is_some_and(|slot| DetId(slot.raw_id()).is_layer1())
     }
 
-    /// The hazards of a word under the decoder's options.
-    pub fn hazards(&self, fed: Fed, word: Hit) -> Hazards {
-        self.decoder.decode(fed, word, true).hazards
+    /// The word, or padding in place of one with a hazard that is not wanted.
+    pub fn allowed(&self, fed: Fed, word: Hit) -> Hit {
+        let is_allowed =
+            self.generator.hazards || self.decoder.decode(fed, word, true).hazards.is_empty();
+        if is_allowed { word } else { Hit::PADDING }
     }
 
     /// An address that suits a kind of word, anywhere in the detector.
@@ -91,6 +102,16 @@ impl WordMaker<'_> {
             }
         }
         address
+    }
+
+    /// This address, or that of another connected ROC on its link.
+    pub fn on_link(&mut self, address: Address) -> Address {
+        let other = Address { roc: self.rng.between(1, Address::ROCS.into()) as u8, ..address };
+        if self.decoder.cabling.get(other).is_some_and(Slot::is_connected) {
+            other
+        } else {
+            address
+        }
     }
 
     /// A word of this kind, from this address or near it.

@@ -1,10 +1,12 @@
 //! The pipelines that the commands can open: the built-in ones, and a user's TOML file.
 
 mod ecal;
+mod edits;
 mod f150;
 mod pixel;
 mod settings;
 pub mod user;
+mod variations;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -92,6 +94,22 @@ pub trait Events: Send + Sync {
     /// A kind of fault that no event can show under these conditions, and the way round.
     fn blind_spot(&self) -> Option<&'static str> {
         None
+    }
+
+    /// The settings of each round of `fuzz --thorough`. A card's kernels may have conditions built in.
+    fn variations(&self, _seed: u64, _is_card: bool) -> Vec<Vec<(String, String)>> {
+        Vec::new()
+    }
+
+    /// What only [`Self::variations`] try, as a phrase: `other constants, and larger events`.
+    fn untried(&self, _is_card: bool) -> Option<String> {
+        None
+    }
+
+    /// Appends to `inputs`, which are ports of a user's sound `event`, a sound copy of it with a few
+    /// changes. The caller ends the event.
+    fn mutate(&self, _event: Event<'_>, draw: Draw, inputs: &mut [Stream]) -> Result<()> {
+        self.generate(draw, inputs)
     }
 
     /// The names of an event's removable parts in the plural, coarsest first: `modules`, `hits`.

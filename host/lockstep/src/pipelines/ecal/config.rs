@@ -1,15 +1,16 @@
 //! The settings and conditions of a run, and the constants that carry them in a vector set.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use lockstep_diff::Words;
 use lockstep_host::pipeline::Constant;
-use lockstep_model::ecal::{Conditions, PulseClass, Settings};
+use lockstep_model::ecal::{Conditions, Generator, PulseClass, Settings};
 use self_cell::self_cell;
 use zerocopy::IntoBytes;
 
 use super::tables::{NAMES, Tables};
 use super::{files, settings};
 use crate::pipelines::Request;
+use crate::pipelines::variations::{self, BuiltInConditions};
 
 self_cell! {
     /// The tables, with the view of them that has been checked once.
@@ -25,17 +26,25 @@ pub struct Config {
     pub settings: Settings,
     /// The channels in a generated event.
     pub channels: u32,
-    /// What they hold; `None` for a mix.
+    /// The most channels in a fuzzed event.
+    pub largest: u32,
+    /// Whether the conditions are the user's.
+    pub has_own_conditions: bool,
+    /// What generated channels hold; `None` for a mix.
     pub pulses: Option<PulseClass>,
 }
 
 impl Config {
     pub fn new(request: &Request<'_>) -> Result<Self> {
+        let tables = tables(request)?;
+        let is_default = tables.borrow_owner().bytes() == Tables::cmssw().bytes();
         Ok(Self {
             settings: settings::of_stages(request)?,
-            channels: settings::channels(request)?,
+            channels: settings::channels(request, "channels", settings::DEFAULT_CHANNELS)?,
+            largest: settings::channels(request, "largest", Generator::LARGEST)?,
+            has_own_conditions: request.conditions.is_some() || !is_default,
             pulses: settings::pulses(request)?,
-            tables: tables(request)?,
+            tables,
         })
     }
 
@@ -60,12 +69,14 @@ impl Config {
 /// The conditions that a request asks for: from a file or a vector set, or built in.
 fn tables(request: &Request<'_>) -> Result<CheckedTables> {
     let built_in: [(_, fn() -> Tables); 2] = [("cmssw", Tables::cmssw), ("varied", Tables::varied)];
-    let (tables, origin) =
-        match (request.conditions, request.settings.choice("constants", &built_in)?) {
-            (Some(_), Some(_)) => bail!("give --conditions or --set constants, not both"),
-            (Some(path), None) => (files::json::read(path), path.display().to_string()),
-            (None, Some(make)) => (Ok(make()), "the built-in conditions".to_owned()),
-            (None, None) => (Tables::stored(request), "the vector set's conditions".to_owned()),
-        };
+    let made = variations::conditions(request, "constants", &built_in)?.map(|asked| match asked {
+        BuiltInConditions::Named(make) => make(),
+        BuiltInConditions::Random(random) => Tables::random(&mut random.rng()),
+    });
+    let (tables, origin) = match (made, request.conditions) {
+        (Some(tables), _) => (Ok(tables), "the built-in conditions".to_owned()),
+        (None, Some(path)) => (files::json::read(path), path.display().to_string()),
+        (None, None) => (Tables::stored(request), "the vector set's conditions".to_owned()),
+    };
     CheckedTables::try_new(tables.context(origin.clone())?, Tables::check).context(origin)
 }

@@ -10,7 +10,8 @@ use lockstep_model::ecal::{Conditions, Error, Generator};
 
 use super::config::Config;
 use super::ports::digis;
-use super::shrink;
+use super::{mutate, shrink, thorough};
+use crate::pipelines::variations::Round;
 use crate::pipelines::{Events, Objection};
 
 pub struct EcalEvents {
@@ -26,8 +27,9 @@ impl EcalEvents {
 impl Events for EcalEvents {
     fn generate(&self, draw: Draw, inputs: &mut [Stream]) -> Result<()> {
         let [ids, samples] = inputs else { bail!("ecal generates ids and samples together") };
-        let Config { channels, pulses, .. } = *self.config;
-        let channels = Generator::new(self.config.conditions(), channels, pulses).event(draw);
+        let Config { channels, pulses, largest, .. } = *self.config;
+        let generator = Generator::new(self.config.conditions(), channels, pulses);
+        let channels = generator.with_largest(largest).event(draw);
         let count = channels.len();
         let room = ids.words.grow(count).iter_mut().zip(samples.words.grow(count * ecal::SAMPLES));
         for ((id_word, sample_words), (id, samples)) in room.zip(channels) {
@@ -57,6 +59,19 @@ impl Events for EcalEvents {
         (self.config.conditions().calibrations() == Conditions::DEFAULT.calibrations()).then_some(
             "These constants are alike in all crystals, so a wrong one can pass. Try --set constants=varied.",
         )
+    }
+
+    fn variations(&self, seed: u64, _is_card: bool) -> Vec<Round> {
+        thorough::rounds(&self.config, seed)
+    }
+
+    fn untried(&self, _is_card: bool) -> Option<String> {
+        Some(thorough::untried(&self.config))
+    }
+
+    fn mutate(&self, event: Event<'_>, draw: Draw, inputs: &mut [Stream]) -> Result<()> {
+        mutate::mutate(event, inputs, &mut draw.rng());
+        Ok(())
     }
 
     fn levels(&self) -> &'static [&'static str] {

@@ -3,12 +3,14 @@
 mod config;
 mod events;
 mod files;
+mod mutate;
 mod plans;
 mod ports;
 mod settings;
 mod shrink;
 mod stages;
 mod tables;
+mod thorough;
 mod tolerance;
 
 use std::sync::Arc;

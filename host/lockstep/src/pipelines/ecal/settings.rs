@@ -6,7 +6,7 @@ use lockstep_model::ecal::{PulseClass, Rules, Settings};
 
 use crate::pipelines::{Request, Setting};
 
-const DEFAULT_CHANNELS: u32 = 1000;
+pub const DEFAULT_CHANNELS: u32 = 1000;
 
 pub const SETTINGS: &[Setting] = &[
     Setting {
@@ -23,13 +23,14 @@ pub const SETTINGS: &[Setting] = &[
     Setting {
         key: "constants",
         default: "cmssw",
-        about: "the built-in conditions: cmssw (its defaults) or varied (by crystal and gain)",
+        about: "the built-in conditions: cmssw (its defaults), varied (by crystal and gain) or random:SEED",
     },
     Setting {
         key: "channels",
         default: "1000",
         about: "the channels in a generated event; the whole detector has 75848",
     },
+    Setting { key: "largest", default: "8200", about: "the most channels in a fuzzed event" },
     Setting {
         key: "pulses",
         default: "mixed",
@@ -50,12 +51,12 @@ pub fn of_stages(request: &Request<'_>) -> Result<Settings> {
     ))
 }
 
-/// The channels in a generated event.
-pub fn channels(request: &Request<'_>) -> Result<u32> {
-    let channels = request.settings.get("channels")?.unwrap_or(DEFAULT_CHANNELS);
+/// A setting that is a number of channels.
+pub fn channels(request: &Request<'_>, key: &str, default: u32) -> Result<u32> {
+    let channels = request.settings.get(key)?.unwrap_or(default);
     ensure!(
         channels <= Crystal::COUNT,
-        "--set channels={channels}: the detector has only {}",
+        "--set {key}={channels}: the detector has only {}",
         Crystal::COUNT
     );
     Ok(channels)

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Result, anyhow};
 use lockstep_core::ecal::{Crystal, Subdetector};
+use lockstep_model::Rng;
 use lockstep_model::ecal::{Calibration, Conditions, Error, Parameters};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
@@ -12,6 +13,8 @@ use crate::pipelines::Request;
 /// The constants, in the order in which kernels take them.
 pub const NAMES: [&str; 3] = ["parameters", "calibrations", "calibration_index"];
 const SUBDETECTORS: [Subdetector; 2] = [Subdetector::Barrel, Subdetector::Endcap];
+/// A prime. Both subdetectors together have more than 2¹⁰ calibrations, which a narrow index cannot reach.
+const RANDOM_VARIANTS: u32 = 521;
 
 /// What [`Conditions`] borrows.
 pub struct Tables {
@@ -68,9 +71,33 @@ impl Tables {
     }
 
     pub fn varied() -> Self {
-        let mut tables = Self { parameters: SUBDETECTORS.map(Parameters::varied), ..Self::cmssw() };
-        let crystals = (0..).map_while(Crystal::from_index);
-        tables.set_apart(crystals.map(|crystal| (crystal, Calibration::varied(crystal))));
+        Self::in_turns(
+            SUBDETECTORS.map(Parameters::varied),
+            Calibration::VARIANTS,
+            Calibration::varied,
+        )
+    }
+
+    pub fn random(rng: &mut Rng) -> Self {
+        let parameters = SUBDETECTORS.map(|part| Parameters::random(part, rng));
+        Self::in_turns(parameters, RANDOM_VARIANTS, |crystal| {
+            Calibration::random(crystal.subdetector(), rng)
+        })
+    }
+
+    /// The first crystals of each subdetector get calibrations, which the others then take in turn.
+    fn in_turns(
+        parameters: [Parameters; 2],
+        variants: u32,
+        mut calibration: impl FnMut(Crystal) -> Calibration,
+    ) -> Self {
+        let mut tables = Self { parameters, calibration_index: Vec::new(), ..Self::cmssw() };
+        for crystals in [0..Crystal::IN_BARREL, Crystal::IN_BARREL..Crystal::COUNT] {
+            let start = tables.calibrations.len() as u32;
+            tables.calibration_index.extend((start..start + variants).cycle().take(crystals.len()));
+            let first = crystals.take(variants as usize).filter_map(Crystal::from_index);
+            tables.calibrations.extend(first.map(&mut calibration));
+        }
         tables
     }
 

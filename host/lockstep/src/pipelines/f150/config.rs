@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use lockstep_core::f150::WordCount;
+use lockstep_core::f150::words::ModuleHeader;
 use lockstep_diff::Words;
 use lockstep_host::pipeline::Constant;
 use lockstep_model::f150::{Capacities, Cut, Cuts, Detector, Module, Population, Slice, barrel};
@@ -10,14 +11,19 @@ use zerocopy::{Immutable, IntoBytes};
 use super::files::geometry;
 use super::settings::{self, Dialect, by_port, stored};
 use crate::pipelines::Request;
+use crate::pipelines::variations::{self, BuiltInConditions};
 
 pub struct Config {
     pub pixels: Vec<Module>,
     pub strips: Vec<Module>,
+    /// Whether the modules are the user's.
+    pub has_own_geometry: bool,
     pub slices: Vec<Slice>,
     pub cuts: Cuts,
     pub capacities: Capacities,
     pub population: Population,
+    /// The most things that a fuzzed event aims at.
+    pub largest: u32,
     pub dialect: Dialect,
     pub word_count: WordCount,
     /// Whether `compare=process-hits` was asked for.
@@ -26,16 +32,13 @@ pub struct Config {
 
 impl Config {
     pub fn new(request: &Request<'_>) -> Result<Self> {
-        let [pixels, strips] = match request.conditions {
-            Some(path) => geometry::read(path)?,
-            None => [
-                table(request, "pixel_geometry", Detector::Pixel)?
-                    .unwrap_or_else(|| barrel::pixels().collect()),
-                table(request, "strip_geometry", Detector::Strip)?
-                    .unwrap_or_else(|| barrel::strips().collect()),
-            ],
-        };
+        let barrel: [Vec<_>; 2] = [barrel::pixels().collect(), barrel::strips().collect()];
+        let tables = tables(request, barrel.clone())?;
+        let has_own_geometry = request.conditions.is_some() || tables != barrel;
+        let [pixels, strips] = tables;
         Ok(Self {
+            has_own_geometry,
+            largest: settings::largest(request)?,
             pixels,
             strips,
             slices: settings::slices(request)?,
@@ -79,6 +82,27 @@ impl Config {
 
 fn constant<T: IntoBytes + Immutable>(name: &str, words: &[T]) -> Constant {
     Constant { name: name.to_owned(), words: Words::from_slice(8 * size_of::<T>() as u32, words) }
+}
+
+/// The pixel and strip modules that a request asks for: from a file or a vector set, or built in.
+fn tables(
+    request: &Request<'_>,
+    [mut pixels, mut strips]: [Vec<Module>; 2],
+) -> Result<[Vec<Module>; 2]> {
+    match (variations::conditions(request, "geometry", &[("barrel", ())])?, request.conditions) {
+        (Some(BuiltInConditions::Named(())), _) => {}
+        (Some(BuiltInConditions::Random(random)), _) => {
+            let (rng, every_hash) = (&mut random.rng(), 1 << ModuleHeader::MODHASH.width);
+            pixels.resize_with(every_hash, || Module::random(Detector::Pixel, rng));
+            strips.resize_with(every_hash, || Module::random(Detector::Strip, rng));
+        }
+        (None, Some(path)) => return geometry::read(path),
+        (None, None) => {
+            pixels = table(request, "pixel_geometry", Detector::Pixel)?.unwrap_or(pixels);
+            strips = table(request, "strip_geometry", Detector::Strip)?.unwrap_or(strips);
+        }
+    }
+    Ok([pixels, strips])
 }
 
 fn table(request: &Request<'_>, name: &str, detector: Detector) -> Result<Option<Vec<Module>>> {

@@ -15,7 +15,8 @@ use lockstep_model::f150::{Generator, StripInputs};
 use super::config::Config;
 use super::ports::{self, STREAMS};
 use super::settings::Dialect;
-use super::{defects, shrink};
+use super::{defects, mutate, shrink, thorough};
+use crate::pipelines::variations::Round;
 use crate::pipelines::{Events, Objection};
 
 pub struct F150Events {
@@ -40,6 +41,7 @@ impl F150Events {
         };
         Generator::new(&config.pixels, &config.strips, &config.slices, config.population)
             .aiming_at(config.cuts, config.capacities)
+            .with_largest(config.largest)
             .with_strips(strips)
             .with_word_count(config.word_count)
     }
@@ -158,6 +160,31 @@ impl Events for F150Events {
         if self.config.has_process_hits() && event.port("strip_rdo").is_some() {
             defects::count(event, add);
         }
+    }
+
+    fn variations(&self, seed: u64, is_card: bool) -> Vec<Round> {
+        thorough::rounds(&self.config, seed, is_card)
+    }
+
+    fn untried(&self, is_card: bool) -> Option<String> {
+        Some(thorough::untried(&self.config, is_card))
+    }
+
+    fn mutate(&self, event: Event<'_>, draw: Draw, inputs: &mut [Stream]) -> Result<()> {
+        let rng = &mut draw.rng();
+        for (port, grammar) in STREAMS {
+            let Some(stream) = inputs.iter_mut().find(|stream| stream.name == port) else {
+                continue;
+            };
+            let original = event.words(port);
+            let is_allowed = |words: &Vec<u64>| {
+                words.len() <= self.config.capacity(port)
+                    && (port != "strip_rdo" || self.generator().allows_strips(words))
+            };
+            let mutant = mutate::mutant(grammar, original, rng).filter(is_allowed);
+            stream.words.extend(mutant.as_deref().unwrap_or(original));
+        }
+        Ok(())
     }
 
     fn levels(&self) -> &'static [&'static str] {

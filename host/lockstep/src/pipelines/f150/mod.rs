@@ -6,12 +6,14 @@ mod defects;
 mod events;
 mod files;
 mod grammar;
+mod mutate;
 mod plans;
 mod ports;
 mod relax;
 mod settings;
 mod shrink;
 mod stages;
+mod thorough;
 mod tree;
 
 use std::sync::Arc;

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 use lockstep_core::f150::{EMPTY_EVENT_WORDS, WordCount};
-use lockstep_model::f150::{Capacities, Cut, Cuts, Population, Slice};
+use lockstep_model::f150::{Capacities, Cut, Cuts, Generator, Population, Slice};
 use zerocopy::{FromBytes, Immutable};
 
 use crate::pipelines::{Request, Setting};
@@ -19,10 +19,16 @@ pub const SETTINGS: &[Setting] = &[
     ),
     setting("word_count", "length-1", "what a footer counts: length-1 or length-3"),
     setting("size", "small", "a generated event: single, small, medium, tenth, full or dense"),
+    setting("largest", "4200", "the most modules, clusters or words that a fuzzed event aims at"),
+    setting(
+        "geometry",
+        "barrel",
+        "the modules, if no file gives them: barrel, or random:SEED (the barrel, then modules of any shape)",
+    ),
     setting(
         "regions",
         "34",
-        "the slices, with commas between: each a region from 0 to 1279, or sliceid:eta_region:phi_region:pc:tlo:thi:max_score",
+        "the slices, with commas between: each a region from 0 to 1279, a range such as 0..31, or sliceid:eta_region:phi_region:pc:tlo:thi:max_score",
     ),
     setting(
         "max_score",
@@ -82,6 +88,7 @@ const SIZES: [(&str, Population); 6] = [
 /// These keep every index within 32 bits, and every buffer within a gigabyte.
 const MAX_WORDS: u32 = 1 << 27;
 const MAX_COLUMNS: u32 = 1 << 23;
+const MAX_LARGEST: u32 = 1 << 20;
 /// As many as there are values of `sliceid`.
 const MAX_SLICES: usize = 2048;
 
@@ -132,6 +139,13 @@ pub fn population(request: &Request<'_>) -> Result<Population> {
     Ok(request.settings.choice("size", &SIZES)?.unwrap_or(Population::SMALL))
 }
 
+/// The most things that a fuzzed event aims at.
+pub fn largest(request: &Request<'_>) -> Result<u32> {
+    let largest = request.settings.get("largest")?.unwrap_or(Generator::LARGEST);
+    ensure!(largest <= MAX_LARGEST, "--set largest={largest}: the most is {MAX_LARGEST}");
+    Ok(largest)
+}
+
 pub fn by_port(capacities: &mut Capacities) -> [(&'static str, &mut u32); 12] {
     [
         ("pixel_rdo", &mut capacities.pixel_rdo),
@@ -159,8 +173,8 @@ pub fn slices(request: &Request<'_>) -> Result<Vec<Slice>> {
         stored::<[i32; 7]>(request, "slice_list"),
     ) {
         (Some(list), _) => {
-            let slices = list.split(',').map(parse_slice).collect::<Result<_>>();
-            slices.with_context(|| format!("--set regions={list}"))?
+            let slices = list.split(',').map(parse_slices).collect::<Result<Vec<_>>>();
+            slices.with_context(|| format!("--set regions={list}"))?.concat()
         }
         (None, Some(entries)) => {
             let slice = |(line, entry): (usize, &[i32; 7])| {
@@ -183,18 +197,23 @@ pub fn slices(request: &Request<'_>) -> Result<Vec<Slice>> {
     Ok(slices)
 }
 
-fn parse_slice(text: &str) -> Result<Slice> {
+fn parse_slices(text: &str) -> Result<Vec<Slice>> {
     let number =
         |part: &str| part.trim().parse().map_err(|_| anyhow!("{part:?} is not a whole number"));
+    if let Some((first, last)) = text.split_once("..") {
+        let regions = number(first)?..=number(last)?;
+        ensure!(!regions.is_empty(), "the range {text} ends before it starts");
+        return Ok(regions.map(Slice::region).collect::<Result<_, _>>()?);
+    }
     let numbers: Vec<i64> = text.split(':').map(number).collect::<Result<_>>()?;
-    Ok(match numbers[..] {
+    Ok(vec![match numbers[..] {
         [region] => Slice::region(region)?,
         _ => Slice::new(
             numbers
                 .try_into()
                 .map_err(|_| anyhow!("write a region's number, or {}", Slice::FIELDS.join(":")))?,
         )?,
-    })
+    }])
 }
 
 /// One of `count` numbers: from its setting, or else from the constant that holds them all. With it

@@ -7,7 +7,7 @@ use lockstep_diff::{Batch, Event};
 
 use super::config::Config;
 use super::ports::STREAMS;
-use super::tree::Tree;
+use super::tree::{Tree, data_fields};
 
 /// Tracks, slice headers and EDM records count as modules. So does a whole stream whose framing is
 /// broken, which has no other parts than its words.
@@ -150,8 +150,7 @@ fn simpler(config: &Config, port: &str, tree: &Tree) -> Vec<Tree> {
 
 /// A word with one field cleared, or if that field is a narrow one, halved.
 fn lowered(layout: &Layout<'_>, word: u64) -> impl Iterator<Item = u64> {
-    let is_data = |name| !matches!(name, "flag" | "last" | "lastofslice" | "lastword");
-    layout.fields.iter().filter(move |field| is_data(field.name)).flat_map(move |field| {
+    data_fields(layout).flat_map(move |field| {
         let (value, rest) = (word >> field.lsb & field.mask(), word & !(field.mask() << field.lsb));
         let halved = (field.width <= 12 && value > 1).then_some(rest | (value / 2) << field.lsb);
         [rest].into_iter().chain(halved)

@@ -1,11 +1,11 @@
 //! A sound event taken apart, so that it can be changed and put together again.
 
-use lockstep_core::Word;
 use lockstep_core::f150::words::{EventFooter3, ModuleHeader, PixelRdo, SliceHeader, StripRdo};
 use lockstep_core::f150::{
     DEFAULT_HEADER, EMPTY_EVENT_WORDS, Event, FOOTER_CRC, Grammar, Group, Hit, Record, Writer,
     halves,
 };
+use lockstep_core::{Field, Layout, Word};
 
 /// A pixel, half of a pair, or a global hit. Only a hit uses the second word.
 pub type Item = [u64; 2];
@@ -66,6 +66,12 @@ impl Tree {
         words[length - footer.len()..].copy_from_slice(&footer);
         words
     }
+}
+
+/// The fields that can change without breaking the framing.
+pub fn data_fields<'a>(layout: &Layout<'a>) -> impl Iterator<Item = &'a Field<'a>> + use<'a> {
+    let is_data = |name| !matches!(name, "flag" | "last" | "lastofslice" | "lastword");
+    layout.fields.iter().filter(move |field| is_data(field.name))
 }
 
 fn recount(footer: &mut [u64; 3], change: i64) {

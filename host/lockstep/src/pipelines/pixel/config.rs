@@ -1,15 +1,16 @@
 //! The settings and conditions of a run, and the constants that carry them in a vector set.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use lockstep_core::pixel::{Cabling, Decoder, Options, SLOTS, Slot};
 use lockstep_diff::Words;
 use lockstep_host::pipeline::Constant;
 use lockstep_model::Level;
-use lockstep_model::pixel::{FastDecoder, built_in_map};
+use lockstep_model::pixel::{FastDecoder, built_in_map, random_map};
 use self_cell::{MutBorrow, self_cell};
 
 use super::settings;
 use crate::pipelines::Request;
+use crate::pipelines::variations::{self, BuiltInConditions};
 
 pub type Map = Box<[Slot; SLOTS]>;
 
@@ -30,23 +31,35 @@ pub struct Config {
     pub words: usize,
     /// Whether generated words may have hazards.
     pub hazards: bool,
+    /// Whether the map is the user's.
+    pub has_own_map: bool,
 }
 
 impl Config {
-    /// Without a `map`, the built-in one is used.
+    /// `map` is what the request's files give.
     pub fn new(request: &Request<'_>, map: Option<Map>) -> Result<Self> {
         let (options, level) = (settings::options(request)?, Level::new());
         let words = settings::words(request)?;
         let hazards = request.settings.get("hazards")?.unwrap_or(true);
-        let map = map.unwrap_or_else(|| {
-            let mut map = zeroed();
-            built_in_map(&mut map);
-            map
-        });
+        let mut built_in = zeroed();
+        built_in_map(&mut built_in);
+        let has_own_map = map.as_ref().is_some_and(|map| *map != built_in);
+        let map = match variations::conditions(request, "cabling", &[("built-in", ())])? {
+            None => map.unwrap_or(built_in),
+            Some(_) if has_own_map && !request.files.is_empty() => {
+                bail!("an input brings its own cabling map, so give no --set cabling")
+            }
+            Some(BuiltInConditions::Named(())) => built_in,
+            Some(BuiltInConditions::Random(random)) => {
+                random_map(&mut built_in, &mut random.rng());
+                built_in
+            }
+        };
+        let has_own_map = has_own_map || request.conditions.is_some() || !request.files.is_empty();
         let decoder = OwnedDecoder::new((map, MutBorrow::new(zeroed())), |(map, table)| {
             FastDecoder::new(level, Decoder::new(Cabling::new(map), options), table.borrow_mut())
         });
-        Ok(Self { decoder, options, level, words, hazards })
+        Ok(Self { decoder, options, level, words, hazards, has_own_map })
     }
 
     pub fn decoder(&self) -> Decoder<'_> {

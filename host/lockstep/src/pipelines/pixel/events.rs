@@ -10,7 +10,8 @@ use lockstep_model::pixel::{Generator, modules_hit};
 use super::config::Config;
 use super::ports::{append, inputs, push_event};
 use super::settings::MAX_WORDS;
-use super::shrink;
+use super::{mutate, shrink, thorough};
+use crate::pipelines::variations::Round;
 use crate::pipelines::{Events, Objection};
 
 pub struct PixelEvents {
@@ -61,6 +62,19 @@ impl Events for PixelEvents {
         if let Some(module) = event.port("module") {
             add("modules hit", modules_hit(self.config.level, module.as_slice()) as u64);
         }
+    }
+
+    fn variations(&self, seed: u64, _is_card: bool) -> Vec<Round> {
+        thorough::rounds(&self.config, seed)
+    }
+
+    fn untried(&self, _is_card: bool) -> Option<String> {
+        Some(thorough::untried(&self.config))
+    }
+
+    fn mutate(&self, event: Event<'_>, draw: Draw, inputs: &mut [Stream]) -> Result<()> {
+        mutate::mutate(&self.config, event, inputs, &mut draw.rng());
+        Ok(())
     }
 
     fn levels(&self) -> &'static [&'static str] {

@@ -3,11 +3,13 @@
 mod config;
 mod events;
 mod files;
+mod mutate;
 mod plans;
 mod ports;
 mod settings;
 mod shrink;
 mod stages;
+mod thorough;
 
 use std::sync::Arc;
 

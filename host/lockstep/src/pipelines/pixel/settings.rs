@@ -18,6 +18,11 @@ pub const SETTINGS: &[Setting] = &[
     Setting { key: "quality", default: "true", about: "drop the hits of ROCs marked bad" },
     Setting { key: "errors", default: "true", about: "record errors" },
     Setting {
+        key: "cabling",
+        default: "built-in",
+        about: "the map, if no file gives one: built-in, or random:SEED (in another order, with flaws)",
+    },
+    Setting {
         key: "words",
         default: "36000",
         about: "the words in a generated event; when fuzzing, the most in one",

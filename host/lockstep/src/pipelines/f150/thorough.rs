@@ -1,0 +1,92 @@
+//! What `fuzz --thorough` varies in the F150 pipeline.
+
+use lockstep_core::f150::{EMPTY_EVENT_WORDS, Record};
+use lockstep_model::Rng;
+use lockstep_model::f150::{Capacities, Cut, Cuts, Slice};
+
+use super::config::Config;
+use super::settings::by_port;
+use crate::pipelines::variations::{Random, Round, set};
+
+/// More modules, clusters and words than 16 bits can count.
+const LARGE_EVENT: u32 = 66_000;
+/// Every direction up to an η of 1.8, where tracks leave the built-in barrel.
+const MANY_REGIONS: &str = "0..575";
+
+pub fn untried(config: &Config, is_card: bool) -> String {
+    let sizes = format!("events of more than {} modules, clusters or words", config.largest);
+    let geometry = if config.has_own_geometry { "" } else { "geometries, " };
+    if is_card {
+        sizes
+    } else {
+        format!("other {geometry}regions, cuts and capacities, and {sizes}")
+    }
+}
+
+pub fn rounds(config: &Config, seed: u64, is_card: bool) -> Vec<Round> {
+    let large = || set("largest", LARGE_EVENT);
+    // A card's kernels have their conditions built in.
+    if is_card {
+        return vec![vec![large()], Round::new()];
+    }
+    let rng = &mut Random(seed).rng();
+    let geometry = |rng: &mut Rng| vec![set("geometry", Random::draw(rng))];
+    let roomy = ["capacity.slices", "capacity.tracks"].map(|key| set(key, LARGE_EVENT + 4000));
+    let (some_cuts, other_cuts) = Cut::ALL.split_at(Cut::ALL.len() / 2);
+    let mut rounds = vec![
+        Round::new(),
+        [&[large()][..], &roomy].concat(),
+        [regions(3, rng), cuts(some_cuts, rng)].concat(),
+        [regions(2, rng), cuts(other_cuts, rng), geometry(rng)].concat(),
+        small_capacities(0, rng),
+        [small_capacities(1, rng), geometry(rng)].concat(),
+        vec![set("regions", MANY_REGIONS), set("largest", 256)],
+    ];
+    rounds.iter_mut().for_each(|round| round.retain(|(key, _)| !is_the_users(config, key)));
+    rounds
+}
+
+/// Whether a setting differs from its default, as it may in a vector set.
+fn is_the_users(config: &Config, key: &str) -> bool {
+    match key.split_once('.') {
+        Some(("cut", wanted)) => Cut::ALL
+            .iter()
+            .any(|&(cut, name)| name == wanted && config.cuts.get(cut) != Cuts::DEFAULT.get(cut)),
+        Some((_, wanted)) => by_port(&mut { Capacities::DEFAULT })
+            .iter()
+            .any(|(port, default)| *port == wanted && config.capacity(port) != **default as usize),
+        None => {
+            key == "geometry" && config.has_own_geometry
+                || key == "regions" && config.slices != [Slice::DEFAULT]
+        }
+    }
+}
+
+fn regions(count: usize, rng: &mut Rng) -> Round {
+    let mut slice = || Slice::random(rng).to_array().map(|number| number.to_string()).join(":");
+    vec![set("regions", (0..count).map(|_| slice()).collect::<Vec<_>>().join(","))]
+}
+
+fn cuts(cuts: &[(Cut, &str)], rng: &mut Rng) -> Round {
+    cuts.iter().map(|&(cut, name)| set(&format!("cut.{name}"), cut.random(rng))).collect()
+}
+
+/// Buffers that small events fill. Each holds less than those before it, which therefore do not
+/// hide its overflow. Those of records are `lacking` words short of a whole number of them.
+fn small_capacities(lacking: u32, rng: &mut Rng) -> Round {
+    let [pixel, strip] = [Record::PixelEdm, Record::StripEdm].map(|record| record.words() as u32);
+    let frame = EMPTY_EVENT_WORDS as u32 - lacking;
+    let capacities = [
+        ("pixel_hits", rng.between(200, 400)),
+        ("pixel_edm", frame + pixel * rng.between(30, 60)),
+        ("pixel_container", rng.between(8, 25)),
+        ("slices", rng.between(100, 180)),
+        ("tracks", frame + 11 * rng.between(2, 3) + 13 * rng.between(1, 2)),
+        ("strip_clusters", rng.between(60, 100)),
+        ("strip_edm_local", frame + strip * rng.between(45, 60)),
+        ("strip_hits", rng.between(40, 75)),
+        ("strip_edm", frame + strip * rng.between(25, 40)),
+        ("strip_container", rng.between(4, 20)),
+    ];
+    capacities.map(|(port, capacity)| set(&format!("capacity.{port}"), capacity)).to_vec()
+}
