@@ -4,6 +4,7 @@
 //! its ports to a call's arguments through the state machines of `bus`. A `bench` runs both in one
 //! child process, so that no cycle waits for the host.
 
+mod advice;
 mod bench;
 mod bus;
 mod coverage;
@@ -24,7 +25,7 @@ use self::bench::{Limits, Setup};
 use self::design::Simulated;
 use self::project::Project;
 use self::verilator::Verilated;
-use self::wiring::{Gap, Wiring};
+use self::wiring::Gap;
 use crate::{Builder, Call, Design, Error, Result};
 
 /// What RTL tells of itself, before there is a pipeline file.
@@ -47,7 +48,7 @@ pub fn open(options: &Options, call: &Call, builder: &Builder) -> Result<Arc<dyn
     let verilated = Verilated::new(&project, options, builder)?;
     let (wiring, gaps) = wiring::connect(call, &verilated.ports, &project, options)?;
     if !gaps.is_empty() {
-        let lines = gaps.iter().map(|Gap { problem, remedy }| match remedy {
+        let lines = gaps.iter().map(|Gap { problem, remedy, .. }| match remedy {
             Some((key, value)) => format!("\n  {problem}; in [rtl], set {key} to {value}"),
             None => format!("\n  {problem}"),
         });
@@ -85,49 +86,7 @@ pub fn survey(options: &Options, builder: &Builder) -> Result<Survey> {
 pub fn advise(options: &Options, call: &Call, builder: &Builder) -> Result<Vec<String>> {
     let project = Project::open(options, Some(&call.kernel), builder)?;
     let ports = Verilated::new(&project, options, builder)?.ports;
-    let (wiring, gaps) = wiring::connect(call, &ports, &project, options)?;
-    let mut lines = found(&project, call, &wiring);
-    let mut keys = Vec::new();
-    for Gap { problem, remedy } in gaps {
-        let Some((key, value)) = remedy else {
-            return Err(Error::Design(format!("cannot connect {}: {problem}", project.name)));
-        };
-        lines.push(format!("# Fill in: {problem}. Write {value}."));
-        if !keys.contains(&key) {
-            lines.push(format!("{key} = \"?\""));
-            keys.push(key);
-        }
-    }
-    Ok(lines)
-}
-
-/// The lines for what was learnt from elsewhere than the ports.
-fn found(project: &Project, call: &Call, wiring: &Wiring) -> Vec<String> {
-    let (directives, neighbours) = (&project.directives, &wiring.neighbours);
-    let mut lines = Vec::new();
-    if project.module != call.kernel {
-        lines.push(format!("top = \"{}\"", project.module));
-    }
-    for (key, all) in [("partition", &directives.partition), ("reshape", &directives.reshape)] {
-        let own = all.iter().filter(|(name, _)| call.argument(name).is_some());
-        lines.extend(
-            own.map(|(name, splits)| format!("{key}.{name} = \"{splits}\" # from its directive")),
-        );
-    }
-    if directives.has_stable_input {
-        lines.push("overlap = false # an input is declared stable".to_owned());
-    }
-    let is_streaming = !neighbours.sources.is_empty() && !neighbours.sinks.is_empty();
-    if project.is_generated()
-        && neighbours.control.is_free_running()
-        && is_streaming
-        && neighbours.hosts.is_empty()
-    {
-        lines.push(
-            "flush = true # a pipeline of HLS may stand still until more input comes".to_owned(),
-        );
-    }
-    lines
+    advice::lines(call, &ports, &project, options)
 }
 
 /// A design whose latency is known is soon seen to hang.

@@ -5,7 +5,6 @@ use super::stalls::Gate;
 use super::wires::{Checked, Pin, Wires};
 
 const PAGE: u64 = 4096;
-const LONGEST_LATENCY: u64 = 64;
 
 /// The ports of an address channel. A master may leave out all but the address.
 #[derive(Clone, Debug)]
@@ -76,7 +75,6 @@ impl Burst {
     }
 
     pub fn delayed(self, gate: &mut Gate, cycle: u64) -> Self {
-        let latency = if gate.is_calm() { 0 } else { gate.noise() % LONGEST_LATENCY };
-        Self { due: cycle + latency, ..self }
+        Self { due: cycle + gate.latency(), ..self }
     }
 }

@@ -141,6 +141,9 @@ impl LiteMaster {
     pub fn sample(&mut self, wires: &Wires<'_>, banks: &mut [Bank], cycle: u64) -> Checked<bool> {
         let (pins, access) = (&mut self.pins, self.queue.front().copied());
         let is_write = matches!(access, Some(Access::Write { .. }));
+        // Well-known slaves answer in the very cycle in which they accept, and masters cope.
+        self.address.sample(wires, if is_write { pins.write_address } else { pins.read_address });
+        self.data.sample(wires, pins.write_data);
         let is_addressed = self.address == Request::Accepted;
         for (reply, is_due) in [
             (&pins.write_reply, is_write && is_addressed && self.data == Request::Accepted),
@@ -151,8 +154,6 @@ impl LiteMaster {
             }
         }
         let is_answered = pins.write_reply.sample(wires)? | pins.read_reply.sample(wires)?;
-        self.address.sample(wires, if is_write { pins.write_address } else { pins.read_address });
-        self.data.sample(wires, pins.write_data);
         let Some(access) = access.filter(|_| is_answered) else { return Ok(false) };
 
         let response = if is_write { pins.write_response } else { pins.read_response };

@@ -16,6 +16,8 @@ mod sink;
 mod source;
 mod stalls;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod wires;
 
 pub use axi::{AxiMemory, ReadPins, Region, WritePins};

@@ -11,6 +11,13 @@ const BACK_TO_BACK: Field<'static> = Field::new("back_to_back", 6, 1);
 const POWER_UP: Field<'static> = Field::new("power_up", 7, 2);
 const SEED: Field<'static> = Field::new("seed", 16, 16);
 
+/// A long call is stalled in spells, so that it stays quick: a gate stalls for so many of its runs,
+/// and then rests for the remainder of the period.
+const SPELL: u64 = 512;
+const PERIOD: u64 = 8 * SPELL;
+const REST_RUN: u64 = 16;
+const LONGEST_LATENCY: u64 = 64;
+
 /// The word that chooses a call's stalls. Each kind has a field, so that it shrinks away by itself.
 pub const STALLS: Layout<'static> =
     Layout::new("stalls", 32, &[INPUT, OUTPUT, MEMORY, BACK_TO_BACK, POWER_UP, SEED]);
@@ -27,6 +34,7 @@ pub struct Gate {
     is_open: bool,
     /// The cycles left in this run.
     left: u64,
+    runs: u64,
     random: SplitMix64,
 }
 
@@ -66,7 +74,8 @@ impl Stalls {
     fn gate(self, kind: Field<'_>, salt: usize) -> Gate {
         let seed = self.field(SEED) << 32 | salt as u64;
         let mut random = SplitMix64::seed_from_u64(seed);
-        Gate { level: self.field(kind), is_open: random.next_u64() & 1 == 0, left: 0, random }
+        let is_open = random.next_u64() & 1 == 0;
+        Gate { level: self.field(kind), is_open, left: 0, runs: 0, random }
     }
 }
 
@@ -98,7 +107,21 @@ impl Gate {
         self.random.next_u64()
     }
 
+    /// The cycles that a memory takes to answer.
+    pub fn latency(&mut self) -> u64 {
+        if self.is_calm() || self.is_resting() { 0 } else { self.noise() % LONGEST_LATENCY }
+    }
+
+    fn is_resting(&self) -> bool {
+        self.runs % PERIOD >= SPELL
+    }
+
     fn turn(&mut self) {
+        self.runs += 1;
+        if self.is_resting() {
+            (self.is_open, self.left) = (true, REST_RUN);
+            return;
+        }
         self.is_open = !self.is_open;
         let noise = self.noise();
         let longest = match (self.level, self.is_open) {

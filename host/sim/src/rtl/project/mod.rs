@@ -4,6 +4,8 @@ mod archive;
 mod directives;
 mod metadata;
 mod registers;
+#[cfg(test)]
+mod tests;
 mod verilog;
 
 use std::fs;

@@ -42,7 +42,7 @@ pub fn unknown_names(
                 .filter(|name| !is_argument(name))
                 .map(|name| format!("[rtl] names {name}, which is no argument")),
         );
-    problems.map(|problem| Gap { problem, remedy: None }).collect()
+    problems.map(Gap::fatal).collect()
 }
 
 /// AXI4-Lite ports whose registers are unknown.
@@ -62,56 +62,54 @@ pub fn unmapped<'a>(
     })
 }
 
-/// Arguments with no port, and ports with no argument.
+/// Arguments with no port or, once there are none, ports with no argument.
 pub fn unmatched(lacking: &[&Argument], spare: &[Terminal]) -> Vec<Gap> {
-    let names = |terminals: &mut dyn Iterator<Item = &Terminal>| {
-        terminals.map(|it| it.name.clone()).collect::<Vec<_>>()
-    };
-    let mut gaps = Vec::new();
-    for argument in lacking {
-        let free = names(
-            &mut spare
-                .iter()
-                .filter(|it| if argument.is_written() { it.is_written } else { it.is_read }),
-        );
-        let problem = format!("no port matches the argument {}", argument.name);
-        gaps.push(match free.as_slice() {
-            [] if argument.is_written() => Gap { problem, remedy: None },
-            [] => Gap::new(
-                problem,
-                "ignore",
-                format!("[\"{}\"], if the RTL has no use for it", argument.name),
-            ),
-            _ => Gap::new(
-                problem,
-                format!("rename.{}", argument.name),
-                format!("the name of its port: {}", free.join(" or ")),
-            ),
-        });
+    if !lacking.is_empty() {
+        return lacking.iter().map(|argument| portless(argument, lacking, spare)).collect();
     }
-    // A port that is spare now may turn out to be one of those arguments'.
-    if lacking.is_empty() {
-        let is_simple =
-            |it: &&Terminal| matches!(it.carrier, Carrier::Scalar(_) | Carrier::Register { .. });
-        gaps.extend(
-            spare
-                .iter()
-                .filter(is_simple)
-                .filter(|it| it.is_read)
-                .map(|it| spare_port(&it.name, true)),
-        );
-        let outputs = names(&mut spare.iter().filter(is_simple).filter(|it| !it.is_read));
-        if !outputs.is_empty() {
-            let problem = format!("no argument matches the output {}", outputs.join(", "));
-            gaps.push(Gap::new(problem, "ignore", format!("{outputs:?}, to leave that unchecked")));
+    let (mut gaps, mut outputs) = (Vec::new(), Vec::new());
+    for Terminal { name, carrier, is_read, .. } in spare {
+        match carrier {
+            Carrier::Scalar(_) | Carrier::Register { .. } if *is_read => {
+                gaps.push(spare_port(name, true))
+            }
+            Carrier::Scalar(_) | Carrier::Register { .. } => outputs.push(name.as_str()),
+            _ => gaps.push(Gap::fatal(format!("no argument matches the port {name}"))),
         }
-        let others = spare.iter().filter(|it| !is_simple(it));
-        gaps.extend(others.map(|it| Gap {
-            problem: format!("no argument matches the port {}", it.name),
-            remedy: None,
-        }));
+    }
+    if !outputs.is_empty() {
+        let problem = "no argument matches these outputs".to_owned();
+        gaps.push(Gap::new(problem, "ignore", format!("{outputs:?}, to leave them unchecked")));
     }
     gaps
+}
+
+fn portless(argument: &Argument, lacking: &[&Argument], spare: &[Terminal]) -> Gap {
+    let (name, is_list) = (&argument.name, argument.length != Some(1));
+    let mut free: Vec<_> = spare
+        .iter()
+        .filter(|it| if argument.is_written() { it.is_written } else { it.is_read })
+        .collect();
+    // A list is likelier to be on a stream or in a memory than on a bare port.
+    let is_bare = |it: &&Terminal| matches!(it.carrier, Carrier::Scalar(_));
+    if is_list && !free.iter().all(is_bare) {
+        free.retain(|it| !is_bare(it));
+    }
+    let problem = format!("no port matches the argument {name}");
+    let names: Vec<_> = free.iter().map(|it| it.stem()).collect();
+    let is_rival = |other: &&&Argument| {
+        other.is_written() == argument.is_written() && (!is_list || other.length != Some(1))
+    };
+    match names.as_slice() {
+        [] if argument.is_written() => Gap::fatal(problem),
+        [] => Gap::new(problem, "ignore", format!("[\"{name}\"], if the RTL has no use for it")),
+        [first, others @ ..] => {
+            let is_only = others.is_empty() && lacking.iter().filter(is_rival).count() == 1;
+            let value = format!("the name of its port ({})", names.join(" or "));
+            let only_pair = is_only.then(|| (name.clone(), (*first).to_owned()));
+            Gap { only_pair, ..Gap::new(problem, format!("rename.{name}"), value) }
+        }
+    }
 }
 
 pub fn spare_port(name: &str, is_input: bool) -> Gap {
@@ -150,7 +148,7 @@ pub fn unwritten(call: &Call, matches: &[Match]) -> Vec<Gap> {
             own().find(is_output)?.terminal.name
         ))
     });
-    problems.map(|problem| Gap { problem, remedy: None }).collect()
+    problems.map(Gap::fatal).collect()
 }
 
 pub fn misfit(misfit: Misfit, argument: &Argument, terminal: &Terminal) -> Gap {
@@ -168,9 +166,8 @@ pub fn misfit(misfit: Misfit, argument: &Argument, terminal: &Terminal) -> Gap {
             format!("reshape.{name}"),
             SPLITS,
         ),
-        Misfit::Other(cause) => Gap {
-            problem: format!("the argument {name} does not fit the port {port}: {cause}"),
-            remedy: None,
-        },
+        Misfit::Other(cause) => {
+            Gap::fatal(format!("the argument {name} does not fit the port {port}: {cause}"))
+        }
     }
 }

@@ -15,6 +15,8 @@ pub struct Gap {
     pub problem: String,
     /// The key of `[rtl]` that settles it, and what to write there.
     pub remedy: Option<(String, String)>,
+    /// An argument and a port, if they are the only two of their direction that are left.
+    pub only_pair: Option<(String, String)>,
 }
 
 /// A terminal, and what it carries.
@@ -36,7 +38,12 @@ pub struct Matcher<'a> {
 
 impl Gap {
     pub fn new(problem: String, key: impl Into<String>, value: impl Into<String>) -> Self {
-        Self { problem, remedy: Some((key.into(), value.into())) }
+        Self { remedy: Some((key.into(), value.into())), ..Self::fatal(problem) }
+    }
+
+    /// One that no option settles.
+    pub fn fatal(problem: String) -> Self {
+        Self { problem, remedy: None, only_pair: None }
     }
 }
 

@@ -7,6 +7,8 @@
 mod axes;
 mod buses;
 mod connect;
+mod connector;
+mod context;
 mod fit;
 mod gaps;
 mod handshakes;
@@ -18,6 +20,9 @@ mod plan;
 mod pool;
 mod survey;
 mod terminals;
+#[cfg(test)]
+mod tests;
+mod timing;
 
 pub use connect::connect;
 pub use matching::Gap;

@@ -34,7 +34,18 @@ pub struct Terminal {
     pub is_written: bool,
 }
 
+impl Carrier {
+    pub fn stream(&self) -> Option<usize> {
+        if let Self::Stream { stream, .. } = *self { Some(stream) } else { None }
+    }
+}
+
 impl Terminal {
+    /// Its name without a protocol's suffix.
+    pub fn stem(&self) -> &str {
+        self.aliases.iter().find(|alias| !alias.is_empty()).unwrap_or(&self.name)
+    }
+
     pub fn part(&self, names: &Names) -> Option<Part> {
         self.aliases.iter().find_map(|alias| names.find(alias))
     }
