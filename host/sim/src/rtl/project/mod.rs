@@ -32,6 +32,8 @@ pub struct Project {
     pub folders: Vec<PathBuf>,
     pub metadata: Metadata,
     pub directives: Directives,
+    /// Each archive, with the folder that it was unpacked into.
+    archives: Vec<(PathBuf, PathBuf)>,
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -63,7 +65,7 @@ fn parsed(path: &Path, parse: impl FnOnce(&str) -> std::result::Result<(), Strin
 impl Project {
     /// `kernel` names the top module, unless the options or the metadata do.
     pub fn open(options: &Options, kernel: Option<&str>, builder: &Builder) -> Result<Self> {
-        let (mut project, mut archive) = (Self::default(), None);
+        let mut project = Self::default();
         let found = |path: &PathBuf| {
             let path = options.base.join(path);
             path.canonicalize().map_err(Error::io(format!("read {}", path.display())))
@@ -73,8 +75,9 @@ impl Project {
             if path.is_dir() {
                 project.add_folder(&path)?;
             } else if has_extension(&path, &["zip", "xo"]) {
-                project.add_folder(&archive::unpacked(&path, builder)?)?;
-                archive = Some(path);
+                let folder = archive::unpacked(&path, builder)?;
+                project.add_folder(&folder)?;
+                project.archives.push((path, folder));
             } else if has_extension(&path, &["vhd", "vhdl"]) {
                 return Err(Error::Design(format!(
                     "{} is VHDL, and Verilator reads only Verilog",
@@ -88,11 +91,19 @@ impl Project {
         project.module = project.choose_top(options, kernel)?;
         project.files = verilog::needed(&project.files, &project.module)?;
         let top = project.files.iter().find(|file| file.defines(&project.module));
-        let named =
-            archive.as_ref().or(top.map(|file| &file.path)).and_then(|path| path.file_name());
+        let archive = project.archives.first().map(|(archive, _)| archive);
+        let named = archive.or(top.map(|file| &file.path)).and_then(|path| path.file_name());
         project.name = named.unwrap_or_default().to_string_lossy().into_owned();
         project.read_directives(options, kernel)?;
         Ok(project)
+    }
+
+    /// A file as the user knows it. One from an archive is named as if that were its folder.
+    pub fn shown(&self, file: &File) -> PathBuf {
+        let mut archives = self.archives.iter();
+        let packed = archives
+            .find_map(|(archive, folder)| Some(archive.join(file.path.strip_prefix(folder).ok()?)));
+        packed.unwrap_or_else(|| file.path.clone())
     }
 
     /// The name of the C++ function.

@@ -1,12 +1,12 @@
 //! Builds Verilator's C++ into a shared library.
 
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, io, thread};
 
 use super::translate::{Verilated, ask, read, write};
-use crate::{Builder, Error, Result};
+use crate::{Builder, Error, Result, trace};
 
 const MODEL: &str = include_str!("model.cpp");
 const RUNTIME: &str = include_str!("runtime.cpp");
@@ -18,10 +18,12 @@ const LINK_FLAGS: &str = "-shared -pthread -Wl,-Bsymbolic -Wl,--no-undefined -la
 const UNIT_BYTES: u64 = 2 << 20;
 /// Up to this size, all of a model is one unit.
 const SMALL_BYTES: u64 = 64 << 10;
+/// Tracing slows a model several times over. Beyond this size, that loses more than it finds.
+const TRACED_BYTES: u64 = 512 << 10;
 
 /// Some of a model's files, which are compiled as one.
 struct Unit {
-    /// Whether they run in every cycle. Only then are they optimised.
+    /// Whether they run in every cycle. Only then are they optimised, and traced.
     is_hot: bool,
     text: String,
     bytes: u64,
@@ -45,12 +47,11 @@ pub fn compile(design: &Verilated, builder: &Builder) -> Result<PathBuf> {
     let compiler =
         Compiler { design, builder, versions: builder.run(version, "g++")? + &design.version };
 
-    let makefile = read(&design.folder.join("Vtop_classes.mk"))?;
-    let files = makefile.split_whitespace().filter(|word| word.starts_with("verilated"));
-    let files: String = files.map(|name| format!("#include \"{name}.cpp\"\n")).collect();
-    let runtime = RUNTIME.replace("#include \"runtime_files.h\"\n", &files);
-    let objects = [compiler.shared_object("Verilator's runtime", &runtime)?];
-    compiler.library(&objects)
+    let units =
+        units(&design.folder).map_err(Error::io(format!("read {}", design.folder.display())))?;
+    let hot_bytes: u64 = units.iter().filter(|unit| unit.is_hot).map(|unit| unit.bytes).sum();
+    let tracer = (builder.feedback() && hot_bytes < TRACED_BYTES).then(|| trace::object(builder));
+    compiler.library(&units, compiler.runtime()?, tracer.transpose()?)
 }
 
 impl Compiler<'_> {
@@ -62,70 +63,53 @@ impl Compiler<'_> {
         Ok(flags)
     }
 
-    /// An object file that is the same for all designs.
-    fn shared_object(&self, what: &str, source: &str) -> Result<PathBuf> {
-        let folder = self.builder.cached(what, &[&self.versions, FLAGS, source], |folder| {
-            write(&folder.join("shared.cpp"), source)?;
+    /// The object file of Verilator's runtime, which designs share.
+    fn runtime(&self) -> Result<PathBuf> {
+        let makefile = read(&self.design.folder.join("Vtop_classes.mk"))?;
+        let files = makefile.split_whitespace().filter(|word| word.starts_with("verilated"));
+        let files: String = files.map(|name| format!("#include \"{name}.cpp\"\n")).collect();
+        let key = [&self.versions, FLAGS, &files, RUNTIME];
+        let folder = self.builder.cached("Verilator's runtime", &key, |folder| {
+            write(&folder.join("runtime.cpp"), RUNTIME)?;
+            write(&folder.join("runtime_files.h"), &files)?;
             let mut command = command();
-            command.current_dir(folder).args(self.flags()?).args(["-O1", "shared.cpp"]);
+            command.current_dir(folder).args(self.flags()?).args(["-O1", "runtime.cpp"]);
             self.builder.run(command, "g++")?;
             Ok(Vec::new())
         })?;
-        Ok(folder.join("shared.o"))
+        Ok(folder.join("runtime.o"))
     }
 
-    fn library(&self, objects: &[PathBuf]) -> Result<PathBuf> {
+    fn library(
+        &self,
+        units: &[Unit],
+        runtime: PathBuf,
+        tracer: Option<PathBuf>,
+    ) -> Result<PathBuf> {
         let Verilated { name, folder: sources, ports, .. } = self.design;
         let (what, inputs) =
-            (format!("the simulator of {name}"), format!("{sources:?} {objects:?}"));
+            (format!("the simulator of {name}"), format!("{sources:?} {runtime:?} {tracer:?}"));
         let folder = self.builder.cached(&what, &[&inputs, MODEL], |folder| {
             write(&folder.join("model.cpp"), MODEL)?;
             let ports = ports.iter().map(|port| format!("PORT({})\n", port.member));
             write(&folder.join("ports.h"), &ports.collect::<String>())?;
-            let units = self.units().map_err(Error::io(format!("read {}", sources.display())))?;
             let (flags, mut commands, mut link) = (self.flags()?, Vec::new(), command());
             for (index, unit) in units.iter().enumerate() {
                 let (file, mut command) = (format!("unit{index}.cpp"), command());
                 write(&folder.join(&file), &unit.text)?;
                 command.current_dir(folder).args(&flags).arg("-I").arg(sources).arg(file);
                 if unit.is_hot {
-                    command.arg("-O1");
+                    command.arg("-O1").args(tracer.as_ref().map(|_| trace::COMPARISONS));
                 }
                 commands.push(command);
                 link.arg(format!("unit{index}.o"));
             }
             self.run_all(commands)?;
-            link.current_dir(folder).args(objects).args(LINK_FLAGS.split(' '));
+            link.current_dir(folder).arg(&runtime).args(&tracer).args(LINK_FLAGS.split(' '));
             self.builder.run(link, "g++")?;
             Ok(Vec::new())
         })?;
         Ok(folder.join("model.so"))
-    }
-
-    fn units(&self) -> io::Result<Vec<Unit>> {
-        let mut files = vec![(false, "model.cpp".to_owned(), 0)];
-        for entry in fs::read_dir(&self.design.folder)? {
-            let entry = entry?;
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if name.ends_with(".cpp") {
-                let is_rare = ["Slow", "__Trace", "__Syms"].iter().any(|mark| name.contains(mark));
-                files.push((is_rare, name, entry.metadata()?.len()));
-            }
-        }
-        files.sort();
-        let is_small = files.iter().map(|(.., bytes)| bytes).sum::<u64>() < SMALL_BYTES;
-        let mut units = Vec::<Unit>::new();
-        for (is_rare, name, bytes) in files {
-            let (is_hot, text) = (is_small || !is_rare, format!("#include \"{name}\"\n"));
-            match units.last_mut().filter(|unit| unit.is_hot == is_hot && unit.bytes < UNIT_BYTES) {
-                Some(unit) => {
-                    unit.text += &text;
-                    unit.bytes += bytes;
-                }
-                None => units.push(Unit { is_hot, text, bytes }),
-            }
-        }
-        Ok(units)
     }
 
     /// Runs as many commands at a time as there are cores.
@@ -143,4 +127,30 @@ impl Compiler<'_> {
         }
         Ok(())
     }
+}
+
+fn units(folder: &Path) -> io::Result<Vec<Unit>> {
+    let mut files = vec![(false, "model.cpp".to_owned(), 0)];
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name.ends_with(".cpp") {
+            let is_rare = ["Slow", "__Trace", "__Syms"].iter().any(|mark| name.contains(mark));
+            files.push((is_rare, name, entry.metadata()?.len()));
+        }
+    }
+    files.sort();
+    let is_small = files.iter().map(|(.., bytes)| bytes).sum::<u64>() < SMALL_BYTES;
+    let mut units = Vec::<Unit>::new();
+    for (is_rare, name, bytes) in files {
+        let (is_hot, text) = (is_small || !is_rare, format!("#include \"{name}\"\n"));
+        match units.last_mut().filter(|unit| unit.is_hot == is_hot && unit.bytes < UNIT_BYTES) {
+            Some(unit) => {
+                unit.text += &text;
+                unit.bytes += bytes;
+            }
+            None => units.push(Unit { is_hot, text, bytes }),
+        }
+    }
+    Ok(units)
 }

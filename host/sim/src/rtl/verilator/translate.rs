@@ -51,7 +51,7 @@ impl Verilated {
         let arguments = arguments(project, options);
         let sources = project.files.iter().map(|file| {
             // The directive makes messages name the user's file, and not our copy.
-            let path = file.path.display().to_string().replace(['"', '\n'], "?");
+            let path = project.shown(file).display().to_string().replace(['"', '\n'], "?");
             format!("`line 1 \"{path}\" 0\n{}", file.simulated())
         });
         let sources: Vec<_> = sources.collect();

@@ -110,9 +110,9 @@ impl Items {
     ) -> Result<Packing, Misfit> {
         let is_word = matches!(room, Room::Word(_));
         let splits = self.splits(indices, banks, partition, is_word)?;
-        let reshape = reshape
-            .and_then(|splits| splits.0.first())
-            .filter(|_| !is_word && room != Room::Memory);
+        let has_lanes =
+            matches!(room, Room::Words(bits) | Room::Bytes { bits, .. } if bits > self.width);
+        let reshape = reshape.and_then(|splits| splits.0.first()).filter(|_| has_lanes);
         let last = self.dims.len().saturating_sub(1);
         let is_even =
             |banks: usize| last == 0 || self.dims[last].is_some_and(|length| length % banks == 0);

@@ -18,6 +18,10 @@ const MEMORIES: [[&str; 5]; 6] = [
     ["_addr", "_en", "_we", "_din", "_dout"],
 ];
 
+/// Outputs that HLS adds for its own debugging and profiling.
+const MONITORS: &str = "ap_local_block ap_local_deadlock event_start event_done stall_start_ext \
+    stall_done_ext stall_start_str stall_done_str stall_start_int stall_done_int";
+
 /// A memory outside the design.
 pub struct Memory {
     pub stem: String,
@@ -75,9 +79,8 @@ impl Interfaces {
         sorted
             .ties
             .extend(["ap_ce", "aclken"].iter().filter_map(|name| Some((pool.input("", name)?, 1))));
-        sorted.left_out.extend(
-            ["ap_local_block", "ap_local_deadlock"].iter().filter_map(|name| pool.output("", name)),
-        );
+        let monitors = MONITORS.split(' ').filter(|name| !is_data(name));
+        sorted.left_out.extend(monitors.filter_map(|name| pool.output("", name)));
         sorted.streams = handshakes::standard(pool, &mut sorted.left_out);
         sorted.take_scalars(pool);
         sorted.streams.extend(handshakes::plain(pool, is_data));

@@ -101,6 +101,7 @@ fn a_reshape_puts_each_element_in_its_lane() {
     assert_eq!(spread(&wide, &[3], "reshape.a = 'cyclic'"), [[1, 2, 3, 0]]);
     assert_eq!(spread(&wide, &[4], "reshape.a = 'block'"), [[1, 3, 2, 4]]);
     assert_eq!(spread(&wide, &[2, 3], "reshape.a = 'complete'"), [[1, 4, 2, 5, 3, 6]]);
+    assert_eq!(spread(&memory("a", 8), &[3], "reshape.a = 'block'"), [[1, 2, 3]]);
     assert_eq!(spread(">a:24", &[3], ""), [[1, 2, 3]]);
 }
 
