@@ -4,16 +4,21 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::reader::Reader;
-use super::{Boundaries, FileError, ReadOptions, VectorFile};
+use super::{Boundaries, FileError, Radix, ReadOptions, VectorFile};
 use crate::{AnyError, Batch, Dump, EventReader, Format, Framing, Grammar, Port, WordSlice};
 
-/// Streams a file into `port`, split by the port's grammar or else by the file's own events.
+/// Streams a file into `port`, split by the port's grammar, or else by the file's own events, or
+/// else by the port's fixed length.
 pub fn events(
     path: &Path,
     port: &Port,
     options: &ReadOptions,
 ) -> Result<Box<dyn EventReader>, FileError> {
-    let reader = Reader::open(path, &ReadOptions { width: Some(port.width()), ..options.clone() })?;
+    let own = ReadOptions { width: Some(port.width()), ..options.shared_with_others(path) };
+    let mut reader = Reader::open(path, &own)?;
+    if own.radix != options.radix && options.radix != Some(Radix::Hex) {
+        reader.file.note("it is named as hex, so --radix does not apply to it");
+    }
     let links = reader.file.links.len();
     if links > 1 {
         let cause = format!("it has {links} links, and {} takes one: pass --link", port.name);
@@ -149,6 +154,22 @@ impl FileEvents {
         Ok(dump)
     }
 
+    /// The length of the next event of a port that has `words` in each.
+    fn next_counted(&mut self, words: usize) -> Result<Option<usize>, FileError> {
+        if self.reader.link().words.len() - self.taken.words < words {
+            self.forget();
+            self.reader.need(words)?;
+        }
+        let held = self.reader.link().words.len() - self.taken.words;
+        if (1..words).contains(&held) {
+            let (all, port) = (self.reader.link().words_read(), &self.port.name);
+            let cause =
+                format!("its {all} words are not whole events of {port}, which have {words} each");
+            return Err(FileError::new(&self.reader.file.path, None, cause));
+        }
+        Ok((held > 0).then_some(words))
+    }
+
     /// Skips to the next event of a grammar, and gives its length.
     fn next_framed(&mut self, grammar: &dyn Grammar) -> Result<Option<usize>, FileError> {
         loop {
@@ -185,11 +206,13 @@ impl EventReader for FileEvents {
 
     fn read(&mut self, batch: &mut Batch) -> Result<bool, AnyError> {
         let together = |length| Dump { length, live: std::iter::once(0..length).collect() };
-        let next = match self.port.format.clone() {
-            Format::Grammar(grammar) => match self.next_dump(&*grammar)? {
+        let is_flat = self.reader.file.boundaries == Boundaries::None;
+        let next = match (self.port.format.clone(), self.port.words_per_event) {
+            (Format::Grammar(grammar), _) => match self.next_dump(&*grammar)? {
                 None => self.next_framed(&*grammar)?.map(together),
                 dump => dump,
             },
+            (_, Some(words @ 1..)) if is_flat => self.next_counted(words)?.map(together),
             _ => self.next_marked()?.map(together),
         };
         let Some(Dump { length, live }) = next else { return Ok(false) };

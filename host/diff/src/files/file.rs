@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use lockstep_core::Layout;
 
 use super::word::Word;
-use super::{FileFormat, Link, MAX_GAP, Parsed, Place};
-use crate::bytes_per_word;
+use super::{FileError, FileFormat, Link, MAX_GAP, MAX_WIDTH, Parsed, Place};
+use crate::{Words, bytes_per_word};
 
 /// How a file marks its events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +60,32 @@ impl VectorFile {
             width_is_stated: width.is_some(),
             size: 0,
         }
+    }
+
+    /// Words held in memory, to be written or compared like a file's. `name` stands for its path.
+    ///
+    /// `ends` tells where each event ends among the words; with `None` they mark no events.
+    pub fn from_events(
+        name: &Path,
+        words: Words,
+        ends: Option<Vec<usize>>,
+    ) -> Result<Self, FileError> {
+        let refuse = |cause: String| Err(FileError::new(name, None, cause));
+        let (width, count) = (words.width(), words.len());
+        if !(1..=MAX_WIDTH).contains(&width) {
+            return refuse(format!("a word has 1 to {MAX_WIDTH} bits, not {width}"));
+        }
+        let mut file = Self::new(name, FileFormat::Memh, Some(width));
+        if ends.is_some() {
+            file.boundaries = Boundaries::Numbered;
+        }
+        let ends = ends.unwrap_or_else(|| vec![count]);
+        if !ends.is_sorted() || ends.last().unwrap_or(&0) != &count {
+            return refuse(format!("the ends of its events must rise to its {count} words"));
+        }
+        file.size = words.view().bytes().len();
+        (file.links[0].words, file.links[0].ends) = (words, ends);
+        Ok(file)
     }
 
     /// The bits in a word.
@@ -119,28 +145,36 @@ impl VectorFile {
     }
 
     /// Appends a word to the link at `position`.
+    #[inline(always)]
     pub(super) fn push(&mut self, position: usize, word: &mut Word, place: Place) -> Parsed<()> {
-        if !self.width_is_stated {
-            if word.is_negative() {
-                return Err(
-                    "the bits of a negative number depend on its width: pass --width".into()
-                );
-            }
-            if word.width > self.width() {
-                self.afford(word.width)?;
-                self.widen(word.width);
-            }
+        if !self.width_is_stated && (word.is_negative() || word.width > self.width()) {
+            self.make_room_for(word)?;
         }
-        word.fit(self.width())?;
-        self.links[position].push(word, place);
+        let link = &mut self.links[position];
+        word.fit(link.words.width())?;
+        link.push(word, place);
         Ok(())
+    }
+
+    fn make_room_for(&mut self, word: &Word) -> Parsed<()> {
+        if word.is_negative() {
+            return Err("the bits of a negative number depend on its width: pass --width".into());
+        }
+        self.afford(word.width)?;
+        self.widen(word.width);
+        Ok(())
+    }
+
+    /// Makes `word` wholly unknown, because the file does not tell whether it is valid.
+    pub(super) fn doubt(&mut self, word: &mut Word) {
+        self.note("a word whose valid or strobe flag is unknown counts as an unknown word");
+        word.set_unknown(if self.width_is_stated { self.width() } else { word.width });
     }
 
     /// Adds a note, once.
     pub(super) fn note(&mut self, note: &str) {
-        let note = format!("{}: {note}", self.path.display());
-        if !self.notes.contains(&note) {
-            self.notes.push(note);
+        if !self.notes.iter().any(|earlier| earlier.ends_with(note)) {
+            self.notes.push(format!("{}: {note}", self.path.display()));
         }
     }
 }

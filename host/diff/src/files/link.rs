@@ -1,9 +1,10 @@
 //! One link's words, and where in the file each came from.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::ops::Range;
 
+use super::Place;
+use super::flags::PackedFlags;
 use super::ramp::Ramp;
 use super::word::Word;
 use crate::{Words, bytes_per_word};
@@ -24,77 +25,12 @@ pub struct Link {
     times: Ramp,
     bins: Ramp,
     addresses: Ramp,
-    flags: Ramp,
+    /// The flags that the format has, and the code of each word that is held.
+    carried: u8,
+    flag_codes: Vec<u16>,
+    /// The invalid frames with a flag that is not 0, each after so many words.
+    idle_flags: Vec<(usize, Place)>,
     dont_care: BTreeMap<usize, Vec<u8>>,
-}
-
-/// Where a word stands in its file. It shows as `line 14, frame 10`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Place {
-    /// The line, from 1. A binary file has none.
-    pub line: Option<u64>,
-    /// The frame, clock or sample.
-    pub frame: Option<u64>,
-    /// The simulated time in picoseconds.
-    pub time: Option<u64>,
-    /// The bin of a binned memory.
-    pub bin: Option<u64>,
-    /// The address in its memory or bin.
-    pub address: Option<u64>,
-    /// The marks that a link carries beside the word.
-    pub flags: Option<Flags>,
-}
-
-/// The marks beside a valid word.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Flags {
-    /// It is the first of a packet.
-    pub start: bool,
-    /// It is the last of a packet.
-    pub end: bool,
-    /// It is the first of an orbit.
-    pub orbit: bool,
-    /// The link saw an error.
-    pub error: bool,
-}
-
-impl Place {
-    pub(super) fn on_line(line: u64) -> Self {
-        Self { line: Some(line), ..Self::default() }
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let flags = self.flags.unwrap_or_default();
-        let flag = |set: bool, name: &str| set.then(|| name.to_owned());
-        let parts = [
-            self.line.map(|line| format!("line {line}")),
-            self.frame.map(|frame| format!("frame {frame}")),
-            self.time.map(|time| format!("{} ns", time as f64 / 1000.0)),
-            self.bin.map(|bin| format!("bin {bin}")),
-            self.address.map(|address| format!("address {address:#x}")),
-            flag(flags.orbit, "start of orbit"),
-            flag(flags.start, "start of packet"),
-            flag(flags.end, "end of packet"),
-            flag(flags.error, "link error"),
-        ];
-        f.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
-    }
-}
-
-impl Flags {
-    fn to_bits(self) -> u64 {
-        let flags = [self.error, self.orbit, self.end, self.start];
-        flags.into_iter().fold(0, |bits, flag| bits << 1 | u64::from(flag))
-    }
-
-    fn from_bits(bits: u64) -> Self {
-        let [start, end, orbit, error] = [0, 1, 2, 3].map(|bit| bits >> bit & 1 == 1);
-        Self { start, end, orbit, error }
-    }
 }
 
 impl Link {
@@ -112,7 +48,9 @@ impl Link {
             times: Ramp::default(),
             bins: Ramp::default(),
             addresses: Ramp::default(),
-            flags: Ramp::default(),
+            carried: 0,
+            flag_codes: Vec::new(),
+            idle_flags: Vec::new(),
             dont_care: BTreeMap::new(),
         }
     }
@@ -125,6 +63,8 @@ impl Link {
 
     /// Where the word at `index` came from.
     pub fn place(&self, index: usize) -> Place {
+        let packed = |&code| PackedFlags { carried: self.carried, code }.into();
+        let flags = self.flag_codes.get(index).map(packed);
         let index = index + self.forgotten;
         Place {
             line: self.lines.get(index).filter(|&line| line != Self::GAP),
@@ -132,8 +72,24 @@ impl Link {
             time: self.times.get(index),
             bin: self.bins.get(index),
             address: self.addresses.get(index),
-            flags: self.flags.get(index).map(Flags::from_bits),
+            flags,
         }
+    }
+
+    /// A code for each word's flags; none if the format has no flags. Equal codes mean equal levels,
+    /// and a code above 255 means that some flag is unknown.
+    #[allow(dead_code)]
+    pub(crate) fn flag_codes(&self) -> &[u16] {
+        &self.flag_codes
+    }
+
+    /// The invalid frames that have a flag that is 1 or unknown, each with the index of the next word.
+    pub(crate) fn idle_flags(&self) -> impl Iterator<Item = (usize, Place)> {
+        self.idle_flags.iter().map(|&(words, place)| (words - self.forgotten, place))
+    }
+
+    pub(super) fn push_idle_flags(&mut self, place: Place) {
+        self.idle_flags.push((self.words_read(), place));
     }
 
     /// The mask of a word's bits that were written `-`, if any were. They are also unknown.
@@ -151,9 +107,10 @@ impl Link {
     }
 
     /// Appends a word that has been fitted to the link's width.
+    #[inline(always)]
     pub(super) fn push(&mut self, word: &Word, place: Place) {
-        self.record(place, Some(&word.dont_care[..]).filter(|mask| !mask.is_empty()));
-        self.words.push_masked(&word.value, &word.unknown);
+        self.record(place, word.dont_care());
+        word.append_to(&mut self.words);
     }
 
     /// Appends a copy of another link's word, as if it stood at `place`.
@@ -162,22 +119,20 @@ impl Link {
         self.words.append(other.words.view().slice(index..index + 1));
     }
 
+    #[inline(always)]
     fn record(&mut self, place: Place, dont_care: Option<&[u8]>) {
         if let Some(mask) = dont_care {
             self.dont_care.insert(self.words.len() + self.forgotten, mask.to_vec());
         }
-        let numbers = [
-            (&mut self.lines, place.line),
-            (&mut self.frames, place.frame),
-            (&mut self.times, place.time),
-            (&mut self.bins, place.bin),
-            (&mut self.addresses, place.address),
-            (&mut self.flags, place.flags.map(Flags::to_bits)),
-        ];
-        for (ramp, number) in numbers {
-            if let Some(number) = number {
-                ramp.push(number);
-            }
+        let push = |ramp: &mut Ramp, number: Option<u64>| number.map(|number| ramp.push(number));
+        push(&mut self.lines, place.line);
+        push(&mut self.frames, place.frame);
+        push(&mut self.times, place.time);
+        push(&mut self.bins, place.bin);
+        push(&mut self.addresses, place.address);
+        if let Some(flags) = place.flags {
+            self.carried = flags.packed.carried;
+            self.flag_codes.push(flags.packed.code);
         }
     }
 
@@ -193,7 +148,7 @@ impl Link {
     }
 
     /// Extends every word with zeros.
-    pub(super) fn widen(&mut self, width: u32) {
+    pub(crate) fn widen(&mut self, width: u32) {
         if width <= self.words.width() || self.words.relabel(width) {
             return;
         }
@@ -227,8 +182,9 @@ impl Link {
         *self = arranged;
     }
 
-    /// Drops the first `words` words and the first `events` events, which end among them.
-    pub(super) fn forget(&mut self, words: usize, events: usize) {
+    /// Drops the first `words` words, with the idle flags before the last of them, and the first
+    /// `events` events, which end among them.
+    pub(crate) fn forget(&mut self, words: usize, events: usize) {
         let mut rest = Words::new(self.words.width());
         rest.append(self.words.view().slice(words..self.words.len()));
         self.words = rest;
@@ -236,14 +192,16 @@ impl Link {
         self.ends.iter_mut().for_each(|end| *end = end.saturating_sub(words));
         self.forgotten += words;
         self.dont_care = self.dont_care.split_off(&self.forgotten);
-        let Self { lines, frames, times, bins, addresses, flags, .. } = self;
-        for ramp in [lines, frames, times, bins, addresses, flags] {
+        self.flag_codes.drain(..words.min(self.flag_codes.len()));
+        self.idle_flags.retain(|&(words, _)| words >= self.forgotten);
+        let Self { lines, frames, times, bins, addresses, .. } = self;
+        for ramp in [lines, frames, times, bins, addresses] {
             ramp.forget(self.forgotten);
         }
     }
 
     /// The words read so far, forgotten ones included.
-    pub(super) fn words_read(&self) -> usize {
+    pub(crate) fn words_read(&self) -> usize {
         self.forgotten + self.words.len()
     }
 }

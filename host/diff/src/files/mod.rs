@@ -3,16 +3,25 @@
 //! [`read`] gives a whole file, [`events`] streams one into a port, and [`HexReader`] and
 //! [`write_hex`] serve vector sets.
 
+mod decimal;
 mod detect;
+mod digits;
 mod events;
 mod file;
+mod fixed_point;
+mod flags;
+mod format;
 mod formats;
+mod input;
+mod lengths;
 mod link;
+mod numbers;
 mod open;
 mod options;
+mod pair;
+mod place;
 mod ramp;
 mod reader;
-mod source;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -22,11 +31,20 @@ use std::path::{Path, PathBuf};
 
 pub use events::{events, split, split_dumps};
 pub use file::{Boundaries, VectorFile};
-pub use formats::{Conversion, FileFormat};
-pub use link::{Flags, Link, Place};
+pub use fixed_point::FixedPoint;
+pub use flags::{Flag, Flags, Level};
+pub use format::FileFormat;
+pub use formats::Conversion;
+pub use link::Link;
 pub use open::{open, open_text, read_text};
-pub use options::{ByteOrder, FixedPoint, Radix, ReadOptions, Sideband};
-pub use reader::{HexReader, read, read_pair};
+pub use options::{ByteOrder, Radix, ReadOptions, Sideband};
+#[allow(unused_imports)]
+pub(crate) use pair::{finish_pair, open_pair};
+pub use pair::{read_each, read_pair};
+pub use place::Place;
+#[allow(unused_imports)]
+pub(crate) use reader::Reader;
+pub use reader::{HexReader, read};
 pub use text::{hex, parse_hex, write_hex};
 
 /// The most bits in a word.
@@ -35,7 +53,7 @@ pub const MAX_WIDTH: u32 = 16_384;
 /// The most bytes in a line.
 pub const MAX_LINE: usize = 64 << 20;
 
-/// The most words that a file's addresses may skip in all, and the most events that its numbers may.
+/// The most words that a file's addresses may skip in all, and the greatest number of a first event.
 pub const MAX_GAP: u64 = 1 << 24;
 
 /// A file cannot be read or written. It shows as `FILE:LINE: cause`.

@@ -1,8 +1,10 @@
 //! What a user says about a file that does not say it itself.
 
+use std::fmt::Display;
+use std::path::Path;
 use std::str::FromStr;
 
-use super::FileFormat;
+use super::{FileFormat, FixedPoint, quoted};
 
 /// How to read a file. An option that a format has no use for is ignored.
 #[derive(Clone, Debug, Default)]
@@ -14,20 +16,85 @@ pub struct ReadOptions {
     pub width: Option<u32>,
     /// The links to keep; all if empty.
     pub links: Vec<u32>,
-    /// The column of a table that holds the words.
+    /// The column of a table, or the signal of a waveform, that holds the words.
     pub column: Option<String>,
-    /// The columns that must all be 1 for a row to count.
+    /// The columns or signals that must all be 1 for a word to count.
     pub valid: Vec<String>,
-    /// The column that is 1 in the last row of an event.
+    /// The column or signal that is 1 beside the last word of an event.
     pub last: Option<String>,
     /// The radix of a plain list, or of a table that has no radix row.
     pub radix: Option<Radix>,
-    /// The type of the values in decimal rows.
+    /// The type of the decimal values in a file.
     pub fixed_point: Option<FixedPoint>,
     /// The meaning of APx sideband bits.
     pub sideband: Sideband,
     /// The byte order of bare binary words.
     pub byte_order: Option<ByteOrder>,
+    /// The signal before whose rising edges a waveform is sampled.
+    pub clock: Option<String>,
+    /// The names of the options that were given for this file alone.
+    pub(crate) own: Vec<String>,
+}
+
+impl ReadOptions {
+    /// Sets an option by the name of its flag, from text as on the command line.
+    ///
+    /// ```
+    /// let mut options = lockstep_diff::files::ReadOptions::default();
+    /// options.set("link", "41,42")?;
+    /// assert_eq!(options.links, [41, 42]);
+    /// # Ok::<(), String>(())
+    /// ```
+    pub fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
+        fn parse<T: FromStr<Err: Display>>(name: &str, value: &str) -> Result<T, String> {
+            value.trim().parse().map_err(|cause| format!("{name}={}: {cause}", quoted(value)))
+        }
+        let list = value.split(',').map(str::trim);
+        match name {
+            "format" => self.format = Some(parse(name, value)?),
+            "width" => self.width = Some(parse(name, value)?),
+            "link" => self.links = list.map(|link| parse(name, link)).collect::<Result<_, _>>()?,
+            "clock" => self.clock = Some(value.to_owned()),
+            "column" => self.column = Some(value.to_owned()),
+            "valid" => self.valid = list.filter(|name| !name.is_empty()).map(Into::into).collect(),
+            "last" => self.last = (!value.is_empty()).then(|| value.to_owned()),
+            "radix" => self.radix = Some(parse(name, value)?),
+            "type" => self.fixed_point = Some(parse(name, value)?),
+            "sideband" => self.sideband = parse(name, value)?,
+            "byte-order" | "byte_order" => self.byte_order = Some(parse(name, value)?),
+            _ => {
+                return Err(format!(
+                    "{} is not a reading option; they are format, width, link, clock, column, \
+                     valid, last, radix, type, sideband and byte-order",
+                    quoted(name)
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`Self::set`], for one file of several. An option that all of them share is meant only for
+    /// those that need it; this one holds whatever the file's name or the other files suggest.
+    pub fn set_own(&mut self, name: &str, value: &str) -> Result<(), String> {
+        self.set(name, value)?;
+        self.own.push(name.to_owned());
+        Ok(())
+    }
+
+    pub(super) fn is_own(&self, name: &str) -> bool {
+        self.own.iter().any(|own| own == name)
+    }
+
+    /// The options of a file that shares them with others: none turns a `.hex` file into decimal.
+    pub(super) fn shared_with_others(&self, path: &Path) -> Self {
+        let mut options = self.clone();
+        if FileFormat::is_named_hex(path) {
+            let is_decimal = |format: &mut FileFormat| *format == FileFormat::DecimalRows;
+            options.radix.take_if(|_| !self.is_own("radix"));
+            options.format.take_if(|format| is_decimal(format) && !self.is_own("format"));
+        }
+        options
+    }
 }
 
 /// The base in which numbers are written.
@@ -53,39 +120,8 @@ impl FromStr for Radix {
             "8" | "octal" => Ok(Self::Octal),
             "10" | "signed" | "unsigned" => Ok(Self::Decimal),
             "16" | "hex" => Ok(Self::Hex),
-            _ => Err(format!("the radix {} is not 2, 8, 10 or 16", super::quoted(text))),
+            _ => Err(format!("the radix {} is not 2, 8, 10 or 16", quoted(text))),
         }
-    }
-}
-
-/// An HLS fixed-point type, such as `ap_fixed<16,6>`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FixedPoint {
-    pub(super) width: u32,
-    pub(super) fraction_bits: i32,
-    pub(super) signed: bool,
-}
-
-impl FromStr for FixedPoint {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let parse = || {
-            let (kind, arguments) = text.trim().strip_suffix('>')?.split_once('<')?;
-            let mut arguments = arguments.split(',').map(str::trim);
-            let width = arguments.next()?.parse().ok().filter(|width| (1..=64).contains(width))?;
-            let kind = kind.trim_start_matches("ap_");
-            let integer_bits: i8 = match kind {
-                "fixed" | "ufixed" => arguments.next()?.parse().ok()?,
-                "int" | "uint" => width as i8,
-                _ => return None,
-            };
-            let fraction_bits = width as i32 - i32::from(integer_bits);
-            Some(Self { width, fraction_bits, signed: !kind.starts_with('u') })
-        };
-        parse().ok_or_else(|| {
-            "write ap_fixed<W,I>, ap_ufixed<W,I>, ap_int<W> or ap_uint<W>, with W up to 64".into()
-        })
     }
 }
 
@@ -94,12 +130,14 @@ impl FromStr for FixedPoint {
 #[non_exhaustive]
 pub enum Sideband {
     /// From bit 0: valid, start, start of orbit, end, error.
-    #[default]
     Of2021,
     /// From bit 0: start of orbit, start, end, valid.
     Of2025,
     /// None: every word counts.
     Ignored,
+    /// That of 2021, unless this would leave out a word that is valid in 2025. That is an error.
+    #[default]
+    Unstated,
 }
 
 impl FromStr for Sideband {

@@ -1,57 +1,99 @@
-//! A number for each word, such as its line, in memory that grows only where the pattern changes.
+//! A number for each word, such as its line, in little memory: none to speak of while it rises
+//! steadily, and a byte or two a word while it does not.
 
-/// From word `start`, `value` rises by `step` after every `repeat` words.
-#[derive(Clone, Copy, Debug)]
-struct Run {
-    start: usize,
-    value: u64,
-    step: u64,
-    repeat: usize,
+use std::collections::VecDeque;
+
+/// The numbers in a [`Block`].
+const BLOCK: usize = 128;
+
+#[derive(Clone, Debug)]
+enum Block {
+    Steady {
+        first: u64,
+        step: u64,
+    },
+    /// Each number's distance from the least, little-endian, in as few bytes as the greatest needs.
+    Packed {
+        least: u64,
+        distances: Box<[u8]>,
+    },
 }
 
-impl Run {
-    fn at(&self, index: usize) -> u64 {
-        self.value.wrapping_add(self.step.wrapping_mul(((index - self.start) / self.repeat) as u64))
+impl Block {
+    fn new(numbers: &[u64]) -> Self {
+        let (first, step) = (numbers[0], numbers[1].wrapping_sub(numbers[0]));
+        let strays =
+            numbers.windows(2).fold(0, |any, two| any | two[1].wrapping_sub(two[0]) ^ step);
+        if strays == 0 {
+            return Self::Steady { first, step };
+        }
+        let least = numbers.iter().copied().min().unwrap_or(0);
+        let spread = numbers.iter().fold(1, |any, number| any | (number - least));
+        // Byte by byte: all the lowest bytes come first.
+        let mut distances = Vec::with_capacity(BLOCK * (spread.ilog2() as usize / 8 + 1));
+        for shift in (0..=spread.ilog2()).step_by(8) {
+            distances.extend(numbers.iter().map(|number| ((number - least) >> shift) as u8));
+        }
+        Self::Packed { least, distances: distances.into() }
+    }
+
+    fn get(&self, index: usize) -> u64 {
+        match self {
+            Self::Steady { first, step } => first.wrapping_add(step.wrapping_mul(index as u64)),
+            Self::Packed { least, distances } => {
+                let bytes = distances.rchunks(BLOCK).map(|bytes| u64::from(bytes[index]));
+                least + bytes.fold(0, |distance, byte| distance << 8 | byte)
+            }
+        }
     }
 }
 
-/// A list of numbers, held as runs of equal steps.
+/// A list of numbers.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Ramp {
-    runs: Vec<Run>,
-    len: usize,
+    forgotten_blocks: usize,
+    blocks: VecDeque<Block>,
+    /// The numbers after the last full block.
+    rest: Vec<u64>,
 }
 
 impl Ramp {
-    pub fn push(&mut self, value: u64) {
-        match self.runs.last_mut() {
-            Some(run) if run.at(self.len) == value => {}
-            Some(run) if run.step == 0 => {
-                (run.step, run.repeat) = (value.wrapping_sub(run.value), self.len - run.start);
-            }
-            _ => self.runs.push(Run { start: self.len, value, step: 0, repeat: 1 }),
+    #[inline]
+    pub fn push(&mut self, number: u64) {
+        self.rest.push(number);
+        if self.rest.len() == BLOCK {
+            self.blocks.push_back(Block::new(&self.rest));
+            self.rest.clear();
         }
-        self.len += 1;
     }
 
     /// Appends `count` consecutive numbers from `first`.
-    pub fn push_consecutive(&mut self, first: u64, count: usize) {
-        let continues = |run: &Run| (run.step, run.repeat) == (1, 1) && run.at(self.len) == first;
-        if count > 0 && !self.runs.last().is_some_and(continues) {
-            self.runs.push(Run { start: self.len, value: first, step: 1, repeat: 1 });
+    pub fn push_consecutive(&mut self, mut first: u64, count: usize) {
+        let end = first + count as u64;
+        while first < end {
+            if self.rest.is_empty() && end - first >= BLOCK as u64 {
+                self.blocks.push_back(Block::Steady { first, step: 1 });
+                first += BLOCK as u64;
+            } else {
+                self.push(first);
+                first += 1;
+            }
         }
-        self.len += count;
     }
 
     pub fn get(&self, index: usize) -> Option<u64> {
-        let run = self.runs.partition_point(|run| run.start <= index).checked_sub(1)?;
-        (index < self.len).then(|| self.runs[run].at(index))
+        let block = (index / BLOCK).checked_sub(self.forgotten_blocks)?;
+        match self.blocks.get(block) {
+            Some(block) => Some(block.get(index % BLOCK)),
+            None => self.rest.get(index % BLOCK).copied().filter(|_| block == self.blocks.len()),
+        }
     }
 
     /// Frees what only the numbers before `index` need.
     pub fn forget(&mut self, index: usize) {
-        let needed = self.runs.partition_point(|run| run.start <= index).saturating_sub(1);
-        self.runs.drain(..needed);
+        let blocks = (index / BLOCK).saturating_sub(self.forgotten_blocks).min(self.blocks.len());
+        self.blocks.drain(..blocks);
+        self.forgotten_blocks += blocks;
     }
 }
 
@@ -60,19 +102,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_number_comes_back_and_a_steady_pattern_is_one_run() {
+    fn every_number_comes_back_and_a_steady_rise_is_not_stored() {
         let mut ramp = Ramp::default();
-        let mut numbers: Vec<u64> = (0..1000).map(|index| 5 + index / 4 * 2).collect();
+        let mut numbers: Vec<u64> = (0..1000).map(|index| 5 + index * 2).collect();
         numbers.iter().for_each(|&number| ramp.push(number));
-        assert_eq!(ramp.runs.len(), 1);
+        assert!(ramp.blocks.iter().all(|block| matches!(block, Block::Steady { .. })));
 
-        for number in [9, 9, 3, 3, 3, u64::MAX, 0, 7] {
+        for number in [9, 9, 3, 3, 3, u64::MAX, 0, 7].into_iter().chain((0..500).map(|n| n * n)) {
             ramp.push(number);
             numbers.push(number);
         }
         ramp.push_consecutive(8, 3);
-        ramp.push_consecutive(11, 2);
-        numbers.extend(8..13);
+        ramp.push_consecutive(11, 400);
+        numbers.extend(8..411);
         assert_eq!((0..).map_while(|index| ramp.get(index)).collect::<Vec<_>>(), numbers);
 
         ramp.forget(1003);

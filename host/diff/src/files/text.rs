@@ -61,6 +61,6 @@ pub fn parse_hex(text: &str, width: u32) -> Result<Words, String> {
     let (mut word, mut words) = (Word::default(), Words::new(width));
     word.parse_hex(text)?;
     word.fit(width)?;
-    words.push_masked(&word.value, &word.unknown);
+    word.append_to(&mut words);
     Ok(words)
 }

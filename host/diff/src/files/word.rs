@@ -1,19 +1,22 @@
 //! One word, parsed from its digits.
 
+use super::digits::{short_hex, short_number};
 use super::{MAX_WIDTH, Parsed, Radix, quoted};
-use crate::bytes_per_word;
+use crate::{Words, bytes_per_word};
 
 /// A word of any width. It is reused from one word to the next, so parsing does not allocate.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Word {
     /// The bits that its digits span.
     pub width: u32,
+    /// Its value, if that is known and fits here, as nearly all do. The vectors are then unused.
+    short: Option<u64>,
     /// Its little-endian value.
-    pub value: Vec<u8>,
+    value: Vec<u8>,
     /// A mask of its unknown bits; empty if it has none.
-    pub unknown: Vec<u8>,
+    unknown: Vec<u8>,
     /// A mask of those unknown bits that were written `-`; empty if it has none.
-    pub dont_care: Vec<u8>,
+    dont_care: Vec<u8>,
     /// The highest unknown bit that begins a digit. The rest of that digit may overhang a width.
     top_unknown: u32,
     negative: bool,
@@ -23,14 +26,37 @@ pub(super) struct Word {
 
 impl Word {
     /// Takes a number with no prefix.
+    #[inline(always)]
     pub fn parse(&mut self, text: &str, radix: Radix) -> Parsed<()> {
+        let (digits, count) = (text.as_bytes(), text.len() as u32);
+        let short = match (radix, digits) {
+            (Radix::Hex, _) if (1..=16).contains(&count) => {
+                short_hex(digits).map(|value| (value, 4 * count))
+            }
+            (Radix::Binary, _) if (1..=64).contains(&count) => {
+                short_number(digits, 2).map(|value| (value, count))
+            }
+            (Radix::Decimal, [b'-', digits @ ..] | digits) if (1..=19).contains(&digits.len()) => {
+                short_number(digits, 10).map(|value| (value, (value | 1).ilog2() + 1))
+            }
+            _ => None,
+        };
+        let Some((value, width)) = short else { return self.parse_long(text, radix) };
+        self.set_short(value, width);
+        self.negative = digits[0] == b'-' && value != 0;
+        Ok(())
+    }
+
+    fn parse_long(&mut self, text: &str, radix: Radix) -> Parsed<()> {
         if text.len() > 2 * MAX_WIDTH as usize {
             return Err(too_wide(text));
         }
         let (parsed, name) = match radix {
             Radix::Binary => (self.parse_digits(text, 1), "binary"),
             Radix::Octal => (self.parse_digits(text, 3), "octal"),
-            Radix::Hex => (self.parse_digits(text, 4), "hex"),
+            Radix::Hex => {
+                (self.parse_known_hex(text).or_else(|| self.parse_digits(text, 4)), "hex")
+            }
             Radix::Decimal => (self.parse_decimal(text), "decimal"),
         };
         match parsed {
@@ -41,8 +67,34 @@ impl Word {
     }
 
     /// Takes hex digits, with or without `0x`.
+    #[inline(always)]
     pub fn parse_hex(&mut self, text: &str) -> Parsed<()> {
         self.parse(strip_prefix(text).unwrap_or(text), Radix::Hex)
+    }
+
+    /// Takes a number in a radix that the file gives, with `0x` allowed in hex.
+    #[inline(always)]
+    pub fn parse_number(&mut self, text: &str, radix: Radix) -> Parsed<()> {
+        match radix {
+            // Here a minus sign is no don't-care digit.
+            Radix::Hex if text.starts_with('-') && !text.ends_with('-') => {
+                Err(format!("{} is not a hex word", quoted(text)))
+            }
+            Radix::Hex => self.parse_hex(text),
+            _ => self.parse(text, radix),
+        }
+    }
+
+    /// Takes a value of up to 64 bits.
+    #[inline]
+    pub fn set_short(&mut self, value: u64, width: u32) {
+        (self.short, self.width, self.negative) = (Some(value), width, false);
+    }
+
+    /// Takes an integer, which is two's complement at the width that it is then fitted to.
+    pub fn set_signed(&mut self, value: i64, width: u32) {
+        self.set_short(value.unsigned_abs(), width);
+        self.negative = value < 0;
     }
 
     /// Takes the bytes of a value, least significant first.
@@ -60,11 +112,21 @@ impl Word {
     }
 
     fn clear(&mut self, bytes: usize) {
+        self.short = None;
         self.value.clear();
         self.value.resize(bytes, 0);
         self.unknown.clear();
         self.dont_care.clear();
         (self.width, self.top_unknown, self.negative, self.spreads) = (0, 0, false, false);
+    }
+
+    fn parse_known_hex(&mut self, text: &str) -> Option<()> {
+        self.clear(0);
+        for digits in text.as_bytes().rchunks(16) {
+            self.value.extend(short_hex(digits)?.to_le_bytes());
+        }
+        self.width = 4 * text.len() as u32;
+        (self.width > 0).then_some(())
     }
 
     fn parse_digits(&mut self, text: &str, bits: u32) -> Option<()> {
@@ -126,7 +188,29 @@ impl Word {
     }
 
     /// Lays the word out as one of `width` bits, or says that it does not fit.
+    #[inline(always)]
     pub fn fit(&mut self, width: u32) -> Parsed<()> {
+        let (Some(magnitude), 1..=64) = (self.short, width) else { return self.fit_long(width) };
+        let mask = u64::MAX >> (64 - width);
+        if magnitude > if self.negative { mask / 2 + 1 } else { mask } {
+            return self.fit_long(width);
+        }
+        let value = if self.negative { magnitude.wrapping_neg() & mask } else { magnitude };
+        self.set_short(value, width);
+        Ok(())
+    }
+
+    /// Moves a short value into the vectors.
+    fn lengthen(&mut self) {
+        if let Some(value) = self.short {
+            let negative = self.negative;
+            self.set(value.to_le_bytes(), self.width);
+            self.negative = negative;
+        }
+    }
+
+    fn fit_long(&mut self, width: u32) -> Parsed<()> {
+        self.lengthen();
         if self.spreads {
             self.set_unknown(width);
         }
@@ -158,8 +242,35 @@ impl Word {
         Ok(())
     }
 
+    /// Appends a word that has been fitted to the width of `words`.
+    #[inline(always)]
+    pub fn append_to(&self, words: &mut Words) {
+        match (self.short, bytes_per_word(words.width())) {
+            (Some(value), 1) => words.grow(1)[0] = value as u8,
+            (Some(value), 2) => words.grow(1)[0] = value as u16,
+            (Some(value), 4) => words.grow(1)[0] = value as u32,
+            (Some(value), _) => words.grow(1)[0] = value,
+            (None, _) => words.push_masked(&self.value, &self.unknown),
+        }
+    }
+
+    /// The mask of its bits that were written `-`, if any were.
+    #[inline]
+    pub fn dont_care(&self) -> Option<&[u8]> {
+        (self.short.is_none() && !self.dont_care.is_empty()).then_some(&self.dont_care)
+    }
+
+    /// The value of its lowest byte, and the mask of that byte's unknown bits.
+    #[inline]
+    pub fn low_byte(&self) -> (u8, u8) {
+        let low = |bytes: &[u8]| bytes.first().copied().unwrap_or(0);
+        self.short.map_or_else(|| (low(&self.value), low(&self.unknown)), |value| (value as u8, 0))
+    }
+
     /// Whether two words of one width are equal in the bits that both know.
-    pub fn agrees_with(&self, other: &Self) -> bool {
+    pub fn agrees_with(&mut self, other: &mut Self) -> bool {
+        self.lengthen();
+        other.lengthen();
         let known = |word: &Self, byte| !word.unknown.get(byte).unwrap_or(&0);
         let mut bytes = self.value.iter().zip(&other.value).enumerate();
         bytes.all(|(byte, (a, b))| (a ^ b) & known(self, byte) & known(other, byte) == 0)
@@ -167,19 +278,9 @@ impl Word {
 }
 
 /// The digits after `0x`, if the text starts with that and has more.
+#[inline]
 pub(super) fn strip_prefix(text: &str) -> Option<&str> {
     text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")).filter(|digits| !digits.is_empty())
-}
-
-/// A frame number, an address or the like. `what` names it in an error.
-pub(super) fn number(text: &str, radix: Radix, what: &str) -> Parsed<u64> {
-    let parsed = match radix {
-        Radix::Binary => u64::from_str_radix(text, 2),
-        Radix::Octal => u64::from_str_radix(text, 8),
-        Radix::Decimal => text.parse(),
-        Radix::Hex => u64::from_str_radix(strip_prefix(text).unwrap_or(text), 16),
-    };
-    parsed.map_err(|_| format!("{} is not {what}", quoted(text)))
 }
 
 fn significant_bits(bytes: &[u8]) -> u32 {
@@ -196,43 +297,4 @@ fn negate(bytes: &mut [u8]) {
 
 fn too_wide(text: &str) -> String {
     format!("{} is wider than the limit of {MAX_WIDTH} bits", quoted(text))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn fitted(text: &str, radix: Radix, width: u32) -> Parsed<[Vec<u8>; 3]> {
-        let mut word = Word::default();
-        word.parse(text, radix)?;
-        word.fit(width)?;
-        Ok([word.value, word.unknown, word.dont_care])
-    }
-
-    #[test]
-    fn unknown_digits_are_masked_and_may_overhang_the_width() {
-        let expected = [vec![0x05, 0x0a], vec![0xf0, 0x30], vec![0xf0, 0]];
-        assert_eq!(fitted("Za_-5", Radix::Hex, 14), Ok(expected));
-        assert_eq!(fitted("HLU1", Radix::Binary, 4), Ok([vec![9], vec![2], vec![]]));
-        assert!(fitted("x00", Radix::Hex, 8).is_err());
-        assert!(fitted("12L", Radix::Hex, 16).is_err());
-    }
-
-    #[test]
-    fn a_set_bit_above_the_width_is_refused_and_a_zero_is_not() {
-        assert_eq!(fitted("00001fff", Radix::Hex, 13).unwrap()[0], [0xff, 0x1f]);
-        let refused = fitted("2000", Radix::Hex, 13).unwrap_err();
-        assert_eq!(refused, "the word needs 14 bits, but the width is 13");
-        assert_eq!(fitted("777", Radix::Octal, 9).unwrap()[0], [0xff, 1]);
-    }
-
-    #[test]
-    fn decimals_are_twos_complement_at_any_width() {
-        let value = |text, width| fitted(text, Radix::Decimal, width).map(|[value, ..]| value);
-        assert_eq!(value("-4", 13), Ok(vec![0xfc, 0x1f]));
-        assert_eq!(value("-128", 8), Ok(vec![0x80]));
-        assert_eq!(value("-0", 8), Ok(vec![0]));
-        assert_eq!(value("18446744073709551617", 70), Ok(vec![1, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0]));
-        assert!(value("-129", 8).is_err() && value("256", 8).is_err() && value("-", 8).is_err());
-    }
 }

@@ -10,22 +10,57 @@
 use std::io::{self, Write};
 
 use super::Parser;
-use super::frames::{Frames, Marks, Schedule, data};
-use crate::files::source::Source;
-use crate::files::word::{Word, number};
+use super::frames::{Frames, Marks};
+use super::schedule::Schedule;
+use crate::files::digits::items;
+use crate::files::flags::PackedFlags;
+use crate::files::input::{Input, lines};
+use crate::files::numbers::number;
+use crate::files::word::Word;
 use crate::files::{
-    Boundaries, FileFormat, Flags, Parsed, Place, Radix, ReadOptions, Sideband, VectorFile, quoted,
+    Boundaries, FileFormat, Flag, Level, Parsed, Place, Radix, ReadOptions, Sideband, VectorFile,
+    quoted,
 };
 
 pub(super) struct Apx {
     frames: Frames,
-    /// `None` until the first row, if the header does not say.
-    has_sideband: Option<bool>,
+    has_sideband: bool,
+    /// What each known value of the sideband byte says; `None` if that is in doubt.
+    marks: Box<[Option<Marks>; 256]>,
     meaning: Sideband,
     sideband: Word,
 }
 
-/// `lines` are the first few that are not blank, in lower case.
+/// The sideband bit that means valid, and the flag of each of the others.
+fn bits(meaning: Sideband) -> (u8, [(u8, Flag); 7]) {
+    use Flag::{End, Error, Orbit, Spare, Start};
+    let (valid, [a, b, c, d]) = match meaning {
+        Sideband::Of2025 => (3, [(0, Orbit), (1, Start), (2, End), (4, Spare(4))]),
+        _ => (0, [(1, Start), (2, Orbit), (3, End), (4, Error)]),
+    };
+    (valid, [a, b, c, d, (5, Spare(5)), (6, Spare(6)), (7, Spare(7))])
+}
+
+/// What a sideband byte says, given the mask of its unknown bits.
+fn marks(meaning: Sideband, value: u8, unknown: u8) -> Option<Marks> {
+    let level = |bit: u8| match unknown >> bit & 1 {
+        0 => Level::from(value >> bit & 1 == 1),
+        _ => Level::Unknown,
+    };
+    let (valid, flags) = bits(meaning);
+    let flags =
+        flags.iter().fold(PackedFlags::default(), |all, &(bit, flag)| all.with(flag, level(bit)));
+    match meaning {
+        Sideband::Ignored => Some(Marks::VALID),
+        Sideband::Unstated
+            if [valid, bits(Sideband::Of2025).0].map(level) == [Level::Low, Level::High] =>
+        {
+            None
+        }
+        _ => Some(Marks { valid: level(valid), flags: Some(flags), ..Marks::VALID }),
+    }
+}
+
 pub(super) fn recognise(lines: &[String]) -> Option<FileFormat> {
     lines.iter().find_map(|line| match heading(line)[..] {
         ["linklabel", ..] | ["sideband", "on" | "off"] => Some(FileFormat::Apx),
@@ -39,48 +74,53 @@ fn heading(line: &str) -> Vec<&str> {
     line.trim_start_matches('#').split_whitespace().collect()
 }
 
-impl Apx {
-    pub fn new(source: &mut Source, file: &mut VectorFile, options: &ReadOptions) -> Parsed<Self> {
-        file.state_width(64);
-        let mut has_sideband = None;
-        while let Some(line) = source.next_line()? {
-            let text = line.text.to_ascii_lowercase();
-            match heading(&text)[..] {
-                ["sideband", "on"] => has_sideband = Some(true),
-                ["sideband", "off"] => has_sideband = Some(false),
-                ["linklabel" | "wordcnt" | "clk", ref labels @ ..] => {
-                    let frames = Frames::new(&link_numbers(labels), &options.links, None, file)?;
-                    let is_flagged = file.format == FileFormat::Apx;
-                    let meaning = if is_flagged { options.sideband } else { Sideband::Ignored };
-                    return Ok(Self { frames, has_sideband, meaning, sideband: Word::default() });
-                }
-                _ if text.starts_with(['#', '=', '/']) => {}
-                _ => return Err(format!("{} is not part of an APx header", quoted(&line.text))),
+/// Reads the header. Gives the links that it names, and whether it says that rows have sidebands.
+fn header(input: &mut Input) -> Parsed<(Option<Vec<u32>>, Option<bool>)> {
+    let head = input.head().into_owned();
+    let mut has_sideband = None;
+    for _ in lines(&head).take_while(|line| !line.starts_with(|c: char| c.is_ascii_digit())) {
+        let Some(line) = input.next_line()? else { break };
+        let text = line.text.to_ascii_lowercase();
+        match heading(&text)[..] {
+            ["sideband", "on"] => has_sideband = Some(true),
+            ["sideband", "off"] => has_sideband = Some(false),
+            ["linklabel" | "wordcnt" | "clk", ref labels @ ..] => {
+                return Ok((Some(link_numbers(labels)), has_sideband));
             }
+            _ if text.starts_with(['#', '=', '/']) => {}
+            _ => return Err(format!("{} is not part of an APx header", quoted(&line.text))),
         }
-        Err("the header names no link".into())
     }
-
-    fn marks(&mut self, text: &str) -> Parsed<Marks> {
-        self.sideband.parse_hex(text)?;
-        self.sideband.fit(8).map_err(|_| format!("{} is not a sideband byte", quoted(text)))?;
-        let Some([valid, start, orbit, end, error]) = masks(self.meaning) else {
-            return Ok(Marks::VALID);
-        };
-        let is_set = |mask: u8| self.sideband.value[0] & mask != 0;
-        let is_known = self.sideband.unknown.first().is_none_or(|unknown| unknown & valid == 0);
-        let [start, orbit, end, error] = [start, orbit, end, error].map(is_set);
-        let flags = Some(Flags { start, end, orbit, error });
-        Ok(Marks { valid: is_known.then(|| is_set(valid)), flags, ..Marks::VALID })
-    }
+    Ok((None, has_sideband))
 }
 
-/// The sideband bits for valid, start, start of orbit, end and error.
-fn masks(meaning: Sideband) -> Option<[u8; 5]> {
-    match meaning {
-        Sideband::Of2021 => Some([0x01, 0x02, 0x04, 0x08, 0x10]),
-        Sideband::Of2025 => Some([0x08, 0x02, 0x01, 0x04, 0]),
-        Sideband::Ignored => None,
+impl Apx {
+    pub fn new(input: &mut Input, file: &mut VectorFile, options: &ReadOptions) -> Parsed<Self> {
+        file.state_width(64);
+        let (links, has_sideband) = header(input)?;
+        let head = input.head();
+        let mut rows = lines(&head).map(|line| items(line).skip(1).collect::<Vec<_>>());
+        let first_row = rows.find(|cells| !cells.is_empty()).unwrap_or_default();
+        let has_sideband = has_sideband.unwrap_or(match (&links, &first_row[..]) {
+            _ if file.format == FileFormat::ApxWordcnt => false,
+            (Some(links), cells) => cells.len() != links.len(),
+            (None, [sideband, word, ..]) => sideband.len() < word.len(),
+            (None, _) => false,
+        });
+        // With no header, the links count from 0.
+        let unnamed = || (0..(first_row.len() >> u8::from(has_sideband)) as u32).collect();
+        let frames = Frames::new(&links.unwrap_or_else(unnamed), &options.links, None, file)?;
+        let is_flagged = file.format == FileFormat::Apx && has_sideband;
+        let meaning = if is_flagged { options.sideband } else { Sideband::Ignored };
+        match meaning {
+            Sideband::Ignored => file.boundaries = Boundaries::None,
+            Sideband::Unstated => {
+                file.note("its sidebands are read in the layout of 2021; see --sideband")
+            }
+            _ => {}
+        }
+        let marks = Box::new(std::array::from_fn(|value| marks(meaning, value as u8, 0)));
+        Ok(Self { frames, has_sideband, marks, meaning, sideband: Word::default() })
     }
 }
 
@@ -93,34 +133,51 @@ fn link_numbers(labels: &[&str]) -> Vec<u32> {
 }
 
 impl Parser for Apx {
-    fn advance(&mut self, source: &mut Source, file: &mut VectorFile) -> Parsed<bool> {
-        let Some(line) = source.next_line()? else {
+    fn advance(&mut self, input: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
+        let Some(line) = input.next_line()? else {
             if file.frames > 0 && file.links.iter().all(|link| link.words_read() == 0) {
                 file.note("no sideband marks its word as valid; see --sideband");
             }
             return Ok(false);
         };
-        let items = super::items(&line.text);
-        let [frame, cells @ ..] = &items.collect::<Vec<_>>()[..] else { return Ok(true) };
-        let has_sideband = *self.has_sideband.get_or_insert(match file.format {
-            FileFormat::ApxWordcnt => false,
-            _ => cells.len() != self.frames.columns(),
-        });
-        if !has_sideband || self.meaning == Sideband::Ignored {
-            file.boundaries = Boundaries::None;
-        }
+        let mut cells = items(&line.text);
+        let Some(frame) = cells.next() else { return Ok(true) };
         let radix = if file.format == FileFormat::ApxClk { Radix::Decimal } else { Radix::Hex };
         let frame = Some(number(frame, radix, "a frame's number")?);
-        let per_cell = 1 + usize::from(has_sideband);
         let place = Place { frame, ..Place::on_line(line.number) };
-        self.frames.begin_row(place, cells.len(), per_cell, file)?;
-        for (column, cell) in cells.chunks(per_cell).enumerate() {
-            let marks = if has_sideband { self.marks(cell[0])? } else { Marks::VALID };
-            self.frames.word.parse_hex(cell[per_cell - 1])?;
-            self.frames.push(column, marks, file)?;
+        if !self.has_sideband {
+            let parse = |[digits]: [&str; 1], word: &mut Word| {
+                word.parse_hex(digits).map(|()| Marks::VALID)
+            };
+            return self.frames.push_row(place, cells, file, parse).map(|()| true);
+        }
+        let mut any_set = 0;
+        self.frames.push_row(place, cells, file, |[sideband, digits], word| {
+            self.sideband.parse_hex(sideband)?;
+            self.sideband
+                .fit(8)
+                .map_err(|_| format!("{} is not a sideband byte", quoted(sideband)))?;
+            word.parse_hex(digits)?;
+            let (value, unknown) = self.sideband.low_byte();
+            any_set |= value | unknown;
+            let known = self.marks[usize::from(value)];
+            if unknown == 0 { known } else { marks(self.meaning, value, unknown) }.ok_or_else(|| {
+                format!(
+                    "the sideband {sideband} marks a valid word in the layout of 2025, and none in \
+                     that of 2021: pass --sideband 2021 or --sideband 2025"
+                )
+            })
+        })?;
+        if any_set != 0 && file.format == FileFormat::ApxClk {
+            file.note("every word counts in this format, and its sidebands are left out");
         }
         Ok(true)
     }
+}
+
+/// Whether a sideband of this meaning has a bit for `flag`.
+pub(super) fn holds(meaning: Sideband, flag: Flag) -> bool {
+    bits(meaning).1.iter().any(|&(_, held)| held == flag)
 }
 
 pub(super) fn write(
@@ -128,7 +185,7 @@ pub(super) fn write(
     file: &VectorFile,
     meaning: Sideband,
 ) -> io::Result<()> {
-    let masks = masks(meaning).or(masks(Sideband::Of2021)).unwrap_or_default();
+    let (valid, flags) = bits(meaning);
     write!(output, "#Sideband ON\n#LinkLabel")?;
     for link in &file.links {
         write!(output, "                LINK_{:02}    ", link.number.unwrap_or(0))?;
@@ -139,10 +196,9 @@ pub(super) fn write(
         write!(output, "\n{frame:#06x}")?;
         for (position, link) in file.links.iter().enumerate() {
             let cell = schedule.cell(position, frame);
-            let flags = cell.map(|cell| cell.flags).unwrap_or_default();
-            let set = [cell.is_some(), flags.start, flags.orbit, flags.end, flags.error];
-            let sideband: u8 = masks.iter().zip(set).map(|(mask, set)| mask * u8::from(set)).sum();
-            write!(output, "    {sideband:#04x} 0x{}", data(link, cell))?;
+            let set = flags.iter().map(|&(bit, flag)| u8::from(cell.flags.is_high(flag)) << bit);
+            let sideband = set.sum::<u8>() | u8::from(cell.word.is_some()) << valid;
+            write!(output, "    {sideband:#04x} 0x{}", cell.data(link))?;
         }
     }
     writeln!(output)

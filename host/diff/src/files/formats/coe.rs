@@ -9,9 +9,13 @@ use std::io::{self, Write};
 
 use super::Parser;
 use crate::WordSlice;
-use crate::files::source::Source;
+use crate::files::decimal::Values;
+use crate::files::digits::items;
+use crate::files::input::{Input, lines};
 use crate::files::word::Word;
-use crate::files::{FileFormat, Parsed, Place, Radix, ReadOptions, VectorFile, hex, quoted};
+use crate::files::{
+    FileFormat, MAX_WIDTH, Parsed, Place, Radix, ReadOptions, VectorFile, hex, quoted,
+};
 
 #[derive(Default)]
 pub(super) struct Coe {
@@ -20,6 +24,10 @@ pub(super) struct Coe {
     statement: Option<Statement>,
     radix: Option<Radix>,
     has_vector: bool,
+    /// Converts the coefficients of a filter, if they are real numbers.
+    values: Option<Values>,
+    /// The width of the user's type, for integers in a file that states none.
+    type_width: Option<u32>,
     /// Whether a value has come since the last comma.
     after_value: bool,
     word: Word,
@@ -28,11 +36,11 @@ pub(super) struct Coe {
 #[derive(Clone, Copy)]
 enum Statement {
     Radix,
+    Width,
     Vector(Radix),
     Other,
 }
 
-/// `lines` are the first few that are not blank, in lower case.
 pub(super) fn recognise(lines: &[String]) -> Option<FileFormat> {
     let keywords = ["memory_initialization_", "radix", "coefdata"];
     let is_statement = |line: &String| keywords.iter().any(|keyword| line.starts_with(keyword));
@@ -40,8 +48,14 @@ pub(super) fn recognise(lines: &[String]) -> Option<FileFormat> {
 }
 
 impl Coe {
-    pub fn new(options: &ReadOptions) -> Self {
-        Self { radix: options.radix, ..Self::default() }
+    pub fn new(input: &Input, file: &mut VectorFile, options: &ReadOptions) -> Parsed<Self> {
+        let head = input.head();
+        let code = lines(&head).filter_map(|line| line.split(';').next());
+        let values = code.flat_map(items).flat_map(|item| item.split([',', '=']));
+        let is_real = { values }.any(|value| value.contains('.') && value.parse::<f64>().is_ok());
+        let values = is_real.then(|| Values::new(file, options)).transpose()?;
+        let type_width = options.fixed_point.map(|it| it.width());
+        Ok(Self { radix: options.radix, values, type_width, ..Self::default() })
     }
 
     fn begin_statement(&mut self) -> Parsed<Statement> {
@@ -51,6 +65,7 @@ impl Coe {
                 Err("the radix comes after the values".into())
             }
             "memory_initialization_radix" | "radix" => Ok(Statement::Radix),
+            "coefficient_width" if !self.has_vector => Ok(Statement::Width),
             "memory_initialization_vector" | "coefdata" => {
                 if std::mem::replace(&mut self.has_vector, true) {
                     return Err("this is a second list of values".into());
@@ -77,12 +92,11 @@ impl Coe {
                 return Err("a comma has no value before it".into());
             }
             for value in values.split_whitespace() {
-                match radix {
-                    Radix::Hex if value.starts_with('-') => {
-                        return Err(format!("{} is not a hex word", quoted(value)));
+                match &mut self.values {
+                    Some(values) if radix == Radix::Decimal => {
+                        values.parse(value, &mut self.word)?
                     }
-                    Radix::Hex => self.word.parse_hex(value)?,
-                    _ => self.word.parse(value, radix)?,
+                    _ => self.word.parse_number(value, radix)?,
                 }
                 file.push(0, &mut self.word, place)?;
                 self.after_value = true;
@@ -93,18 +107,21 @@ impl Coe {
 }
 
 impl Parser for Coe {
-    fn advance(&mut self, source: &mut Source, file: &mut VectorFile) -> Parsed<bool> {
-        let Some(line) = source.next_line()? else {
+    fn advance(&mut self, input: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
+        let Some(line) = input.next_line()? else {
             return match (
                 self.statement.is_some() || !self.keyword.trim().is_empty(),
                 self.has_vector,
             ) {
                 (true, _) => Err("the last statement does not end with a semicolon".into()),
                 (_, false) => Err("it has no memory_initialization_vector or coefdata".into()),
-                _ => Ok(false),
+                _ => {
+                    self.values.iter().for_each(|values| values.note(file));
+                    Ok(false)
+                }
             };
         };
-        if super::items(&line.text).next().is_none() {
+        if items(&line.text).next().is_none() {
             return Ok(true);
         }
         let (mut text, ends) =
@@ -125,7 +142,15 @@ impl Parser for Coe {
             Some(Statement::Radix) if !text.trim().is_empty() => {
                 self.radix = Some(text.trim().parse()?)
             }
+            Some(Statement::Width) if !text.trim().is_empty() => {
+                let width =
+                    text.trim().parse().ok().filter(|width| (1..=MAX_WIDTH).contains(width));
+                file.state_width(width.ok_or(format!("a word has 1 to {MAX_WIDTH} bits"))?);
+            }
             Some(Statement::Vector(radix)) => {
+                if let Some(width) = self.type_width.filter(|_| radix == Radix::Decimal) {
+                    file.state_width(width);
+                }
                 self.push_values(text, radix, Place::on_line(line.number), file)?;
             }
             _ => {}

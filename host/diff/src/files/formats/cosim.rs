@@ -8,10 +8,15 @@
 //! [[[/runtime]]]
 //! ```
 
+use std::io::{self, Write};
+
 use super::Parser;
-use crate::files::source::Source;
-use crate::files::word::{Word, number};
-use crate::files::{Boundaries, FileFormat, Parsed, Place, Radix, VectorFile, quoted};
+use super::plain_hex::{self, Prefix};
+use crate::files::digits::items;
+use crate::files::input::Input;
+use crate::files::numbers::number;
+use crate::files::word::Word;
+use crate::files::{Boundaries, FileFormat, Parsed, Place, Radix, VectorFile, hex, quoted};
 
 #[derive(Default)]
 pub(super) struct Cosim {
@@ -29,7 +34,6 @@ enum State {
     End,
 }
 
-/// `lines` are the first few that are not blank, in lower case.
 pub(super) fn recognise(lines: &[String]) -> Option<FileFormat> {
     lines.iter().any(|line| line.starts_with("[[[runtime]]]")).then_some(FileFormat::HlsCosim)
 }
@@ -62,14 +66,19 @@ impl Cosim {
 }
 
 impl Parser for Cosim {
-    fn advance(&mut self, source: &mut Source, file: &mut VectorFile) -> Parsed<bool> {
-        let Some(line) = source.next_line()? else {
+    fn advance(&mut self, input: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
+        if matches!(self.state, State::Transaction)
+            && plain_hex::read(input, file, Prefix::Optional)
+        {
+            return Ok(true);
+        }
+        let Some(line) = input.next_line()? else {
             return match self.state {
                 State::End => Ok(false),
                 _ => Err(format!("the file ends where {} is due", self.due())),
             };
         };
-        let mut items = super::items(&line.text);
+        let mut items = items(&line.text);
         while let Some(item) = items.next() {
             let is = |tag: &str| item.eq_ignore_ascii_case(tag);
             self.state = match self.state {
@@ -93,4 +102,15 @@ impl Parser for Cosim {
         }
         Ok(true)
     }
+}
+
+pub(super) fn write(output: &mut impl Write, file: &VectorFile) -> io::Result<()> {
+    writeln!(output, "[[[runtime]]]")?;
+    let link = &file.links[0];
+    for (number, mut words) in (file.first_event..).zip(link.events()) {
+        writeln!(output, "[[transaction]] {number}")?;
+        words.try_for_each(|index| writeln!(output, "0x{}", hex(link.words.view(), index)))?;
+        writeln!(output, "[[/transaction]]")?;
+    }
+    writeln!(output, "[[[/runtime]]]")
 }

@@ -3,8 +3,10 @@
 //! Each transaction is a 64-bit count and that many words of whole bytes, all big-endian. An end mark
 //! follows the last. The size of a word is not stored.
 
+use std::io::{Read, Seek, SeekFrom};
+
 use super::Parser;
-use crate::files::source::Source;
+use crate::files::input::Input;
 use crate::files::word::Word;
 use crate::files::{Boundaries, MAX_WIDTH, Parsed, Place, VectorFile};
 
@@ -12,12 +14,25 @@ const END_MARK: [u8; 8] = [0x5a, 0x5a, 0xa5, 0xa5, 0x0f, 0x0f, 0xf0, 0xf0];
 
 pub(super) struct CosimBinary;
 
-pub(super) fn recognise(source: &mut Source) -> Parsed<bool> {
-    // No count reaches 2^32, so other files are told apart without reading them whole.
-    if source.pending().starts_with(&[0; 4]) {
-        while source.fill()? {}
+/// How much of a pipe or an archive is read in search of the end mark, unless the user names the format.
+const MAX_SEARCH: usize = 64 << 20;
+
+/// Whether the file has the end mark, if it is a file that can be looked into there.
+fn has_end_mark(input: &Input) -> Option<bool> {
+    let (mut file, mut end) = (input.reopen()?, [0; 8]);
+    Some(
+        file.seek(SeekFrom::End(-8)).and_then(|_| file.read_exact(&mut end)).is_ok()
+            && end == END_MARK,
+    )
+}
+
+pub(super) fn recognise(input: &mut Input) -> Parsed<bool> {
+    if let Some(has_mark) = has_end_mark(input) {
+        return Ok(has_mark);
     }
-    Ok(source.has_ended() && source.pending().ends_with(&END_MARK))
+    // No count reaches 2^32, which tells most other files apart at once.
+    while input.pending().starts_with(&[0; 4]) && input.size < MAX_SEARCH && input.fill()? {}
+    Ok(input.has_ended() && input.pending().ends_with(&END_MARK))
 }
 
 /// The words of each transaction if they have `size` bytes, and if that uses up the body exactly.
@@ -49,9 +64,9 @@ fn only_size(body: &[u8]) -> Parsed<usize> {
 }
 
 impl Parser for CosimBinary {
-    fn advance(&mut self, source: &mut Source, file: &mut VectorFile) -> Parsed<bool> {
-        while source.fill()? {}
-        let body = source.pending().strip_suffix(&END_MARK).ok_or("its end mark is missing")?;
+    fn advance(&mut self, input: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
+        while has_end_mark(input) != Some(false) && input.fill()? {}
+        let body = input.pending().strip_suffix(&END_MARK).ok_or("its end mark is missing")?;
         let size =
             if file.width_is_stated { file.width().div_ceil(8) as usize } else { only_size(body)? };
         let transactions = transactions(body, size).ok_or_else(|| {

@@ -5,74 +5,94 @@
 //! ```
 
 use super::Parser;
-use crate::files::source::Source;
+use crate::files::decimal::Values;
+use crate::files::digits::items;
+use crate::files::input::{Input, lines};
 use crate::files::word::Word;
-use crate::files::{Boundaries, FixedPoint, Parsed, Place, ReadOptions, VectorFile, quoted};
+use crate::files::{Boundaries, Parsed, Place, ReadOptions, VectorFile};
 
-/// The most by which printing six significant digits changes a value, as a fraction of it.
-const PRINTING_ERROR: f64 = 5e-6;
+const DECIMAL_COMMAS: &str =
+    "its commas may be decimal marks: write each value with a point, such as 0.5";
 
 pub(super) struct DecimalRows {
-    fixed_point: FixedPoint,
+    values: Values,
     row_length: Option<usize>,
     word: Word,
 }
 
-impl DecimalRows {
-    pub fn new(file: &mut VectorFile, options: &ReadOptions) -> Parsed<Self> {
-        let fixed_point = options.fixed_point.ok_or(
-            "it holds decimal values, not hex words: pass their type, such as --type 'ap_fixed<16,6>'",
-        )?;
-        file.boundaries = Boundaries::Numbered;
-        file.state_width(fixed_point.width);
-        Ok(Self { fixed_point, row_length: None, word: Word::default() })
-    }
+fn values_in(line: &str) -> impl Iterator<Item = &str> {
+    items(line).flat_map(|item| item.split([',', ';'])).filter(|value| !value.is_empty())
+}
 
-    /// The raw integer nearest to a value, and whether it is exactly that value.
-    fn raw(&self, text: &str) -> Parsed<(i128, bool)> {
-        let FixedPoint { width, fraction_bits, signed } = self.fixed_point;
-        let min = if signed { -(1i128 << (width - 1)) } else { 0 };
-        let max = min + (1 << width) - 1;
-        let value = text.parse::<f64>().ok().filter(|value| value.is_finite());
-        let value = value.ok_or_else(|| format!("{} is not a decimal number", quoted(text)))?;
-        let scaled = value * 2f64.powi(fraction_bits);
-        // An integer of 64 bits does not survive as a float.
-        let integer = text.parse().ok().filter(|_| fraction_bits == 0);
-        let nearest = integer.unwrap_or(scaled.round() as i128);
-        let raw = nearest.clamp(min, max);
-        if raw != nearest
-            && (integer.is_some() || (1.0 - raw as f64 / scaled).abs() > PRINTING_ERROR)
-        {
-            return Err(format!("{} is outside the range of the --type", quoted(text)));
+/// The rows of some text, if it holds only numbers, or mostly numbers with a point.
+pub(in crate::files) fn rows_in(text: &str) -> Option<Vec<Vec<&str>>> {
+    let (mut rows, mut with_point, mut others) = (Vec::new(), 0, 0);
+    for line in lines(text) {
+        let row: Vec<_> = values_in(line).collect();
+        for value in &row {
+            match value.parse::<f64>() {
+                Ok(_) => with_point += usize::from(value.contains('.')),
+                Err(_) => others += 1,
+            }
         }
-        Ok((raw, raw as f64 == scaled))
+        if others > with_point + 100 {
+            return None;
+        }
+        rows.push(row);
+    }
+    (others == 0 || with_point > others).then_some(rows)
+}
+
+/// Requires one kind of separator in a row, and a value between each two.
+fn check_separators(line: &str, values: usize) -> Parsed<()> {
+    let count = |mark| items(line).map(|item| item.matches(mark).count()).sum::<usize>();
+    let is_closed = items(line).last().is_some_and(|item| item.ends_with([',', ';']));
+    match (count(','), count(';')) {
+        (0, 0) => Ok(()),
+        (marks, 0) | (0, marks) if marks + 1 == values + usize::from(is_closed) => Ok(()),
+        (marks, 0) | (0, marks) if marks >= values => Err("the row has an empty cell".into()),
+        _ => Err(DECIMAL_COMMAS.into()),
+    }
+}
+
+impl DecimalRows {
+    pub fn new(input: &Input, file: &mut VectorFile, options: &ReadOptions) -> Parsed<Self> {
+        let values = Values::new(file, options)?;
+        let head = input.head();
+        let rows = || lines(&head).filter(|line| items(line).next().is_some());
+        let is_one_value = |row: &str| items(row).count() == 1 && values_in(row).count() <= 2;
+        if options.fixed_point.is_some_and(|it| it.fraction_bits() > 0)
+            && rows().all(|row| is_one_value(row) && !row.contains('.'))
+            && rows().any(|row| row.trim_end_matches(',').contains(','))
+        {
+            return Err(DECIMAL_COMMAS.into());
+        }
+        file.boundaries = Boundaries::Numbered;
+        Ok(Self { values, row_length: None, word: Word::default() })
     }
 }
 
 impl Parser for DecimalRows {
-    fn advance(&mut self, source: &mut Source, file: &mut VectorFile) -> Parsed<bool> {
-        let Some(line) = source.next_line()? else { return Ok(false) };
-        let row: Vec<_> = super::items(&line.text).collect();
+    fn advance(&mut self, input: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
+        let Some(line) = input.next_line()? else {
+            self.values.note(file);
+            return Ok(false);
+        };
+        let row: Vec<_> = values_in(&line.text).collect();
         if row.is_empty() {
             return Ok(true);
         }
-        let length = *self.row_length.get_or_insert(row.len());
-        if row.len() != length {
-            return Err(format!("the row has {} values, but the first has {length}", row.len()));
+        check_separators(&line.text, row.len())?;
+        if *self.row_length.get_or_insert(row.len()) != row.len() {
+            file.note("its rows differ in length");
         }
-        let (width, mut is_exact) = (self.fixed_point.width, true);
         for text in row {
-            let (raw, exact) = self.raw(text)?;
-            is_exact &= exact;
-            self.word.set((raw as u64 & u64::MAX >> (64 - width)).to_le_bytes(), width);
+            self.values.parse(text, &mut self.word)?;
             file.push(0, &mut self.word, Place::on_line(line.number))?;
         }
-        if !is_exact {
-            file.note(
-                "values are rounded to the nearest word; printing may have lost their low bits",
-            );
+        if file.boundaries == Boundaries::Numbered {
+            file.links[0].end_event();
         }
-        file.links[0].end_event();
         Ok(true)
     }
 }

@@ -10,35 +10,41 @@
 use std::io::{self, Write};
 
 use super::Parser;
-use super::frames::{Frames, Marks, Schedule, data};
-use crate::files::source::Source;
-use crate::files::word::number;
-use crate::files::{FileFormat, Flags, Parsed, Place, Radix, ReadOptions, VectorFile, quoted};
+use super::frames::{Frames, Marks};
+use super::schedule::Schedule;
+use crate::files::digits::items;
+use crate::files::flags::PackedFlags;
+use crate::files::input::Input;
+use crate::files::numbers::number;
+use crate::files::word::Word;
+use crate::files::{
+    FileFormat, Flag, Level, Parsed, Place, Radix, ReadOptions, VectorFile, quoted,
+};
 
 const HEADINGS: [&str; 4] = ["board", "id", "metadata", "quad/chan"];
 
 pub(super) struct Emp(Frames);
 
-/// `lines` are the first few that are not blank, in lower case.
 pub(super) fn recognise(lines: &[String]) -> Option<FileFormat> {
-    match lines.iter().find_map(|line| items(line).next())? {
+    match lines.iter().find_map(|line| heading(line).next())? {
         "board" | "quad/chan" => Some(FileFormat::EmpV1),
         "id" | "metadata" => Some(FileFormat::EmpV2),
         _ => None,
     }
 }
 
-fn items(line: &str) -> impl Iterator<Item = &str> {
-    super::items(line).flat_map(|item| item.split(':')).filter(|item| !item.is_empty())
+/// The items of a line, where a colon may stand for a blank.
+fn heading(line: &str) -> impl Iterator<Item = &str> {
+    items(line).flat_map(|item| item.split(':')).filter(|item| !item.is_empty())
 }
 
 impl Emp {
-    pub fn new(source: &mut Source, file: &mut VectorFile, options: &ReadOptions) -> Parsed<Self> {
+    pub fn new(input: &mut Input, file: &mut VectorFile, options: &ReadOptions) -> Parsed<Self> {
         if file.format == FileFormat::EmpV2 {
             file.state_width(64);
         }
-        while let Some(line) = source.next_line()? {
-            let mut items = items(&line.text);
+        while let Some(line) = input.next_line()? {
+            let mut items = heading(&line.text);
             let keyword = items.next().unwrap_or_default().to_ascii_lowercase();
             if keyword == "link" {
                 let link = |item: &str| {
@@ -56,67 +62,62 @@ impl Emp {
 }
 
 impl Parser for Emp {
-    fn advance(&mut self, source: &mut Source, file: &mut VectorFile) -> Parsed<bool> {
-        let Some(line) = source.next_line()? else { return Ok(false) };
-        let items: Vec<_> = items(&line.text).collect();
-        let (frame, cells) = match &items[..] {
-            [] => return Ok(true),
-            [keyword, frame, cells @ ..] if keyword.eq_ignore_ascii_case("frame") => (frame, cells),
+    fn advance(&mut self, input: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
+        let Some(line) = input.next_line()? else { return Ok(false) };
+        let mut heading = heading(&line.text);
+        let frame = match (heading.next(), heading.next()) {
+            (None, _) => return Ok(true),
+            (Some(keyword), Some(frame)) if keyword.eq_ignore_ascii_case("frame") => frame,
             _ => return Err(format!("{} is not a Frame line", quoted(&line.text))),
         };
+        let rest = &line.text[frame.as_ptr().addr() + frame.len() - line.text.as_ptr().addr()..];
+        let cells = items(rest.trim_start().trim_start_matches(':'));
         let frame = Some(number(frame, Radix::Decimal, "a frame's number")?);
-        let per_cell = if file.format == FileFormat::EmpV1 { 1 } else { 2 };
-        self.0.begin_row(
-            Place { frame, ..Place::on_line(line.number) },
-            cells.len(),
-            per_cell,
-            file,
-        )?;
-        for (column, cell) in cells.chunks(per_cell).enumerate() {
-            let parts = match cell {
-                [flags, digits] => v2_marks(flags).map(|marks| (marks, *digits)),
-                _ => v1_cell(cell[0]),
-            };
-            let (marks, digits) = parts.ok_or_else(|| {
-                format!("{} is not an {} cell", quoted(&cell.join(" ")), file.format)
-            })?;
-            self.0.word.parse(digits, Radix::Hex)?;
-            self.0.push(column, marks, file)?;
+        let place = Place { frame, ..Place::on_line(line.number) };
+        match file.format {
+            FileFormat::EmpV1 => self.0.push_row(place, cells, file, v1_cell)?,
+            _ => self.0.push_row(place, cells, file, v2_cell)?,
         }
         Ok(true)
     }
 }
 
-/// A flag's value, which is `None` if it is unknown.
-fn flag(digit: u8) -> Option<Option<bool>> {
-    match digit.to_ascii_lowercase() {
-        b'0' | b'l' => Some(Some(false)),
-        b'1' | b'h' => Some(Some(true)),
-        b'u' | b'x' | b'z' | b'w' | b'-' => Some(None),
-        _ => None,
-    }
-}
-
-fn v1_cell(cell: &str) -> Option<(Marks, &str)> {
-    let (flags, digits) = cell.split_once(['v', 'V'])?;
-    let (strobe, valid) = match *flags.as_bytes() {
-        [valid] => (b'1', valid),
-        [strobe, b's' | b'S', valid] => (strobe, valid),
-        _ => return None,
+#[inline(always)]
+fn v1_cell([cell]: [&str; 1], word: &mut Word) -> Parsed<Marks> {
+    let (strobe, valid, length) = match *cell.as_bytes() {
+        [valid, b'v' | b'V', ..] => (b'1', valid, 2),
+        [strobe, b's' | b'S', valid, b'v' | b'V', ..] => (strobe, valid, 4),
+        _ => (0, 0, 0),
     };
-    Some((Marks { valid: flag(valid)?, strobe: flag(strobe)?, flags: None }, digits))
+    let Some((strobe, valid)) = Level::of_digit(strobe).zip(Level::of_digit(valid)) else {
+        return Err(format!("{} is not an emp-v1 cell", quoted(cell)));
+    };
+    word.parse(&cell[length..], Radix::Hex)?;
+    Ok(Marks { valid, strobe, flags: None })
 }
 
+#[inline(always)]
+fn v2_cell([flags, digits]: [&str; 2], word: &mut Word) -> Parsed<Marks> {
+    let Some(marks) = v2_marks(flags) else {
+        return Err(format!("{} is not an emp-v2 cell", quoted(&format!("{flags} {digits}"))));
+    };
+    word.parse(digits, Radix::Hex)?;
+    Ok(marks)
+}
+
+#[inline(always)]
 fn v2_marks(flags: &str) -> Option<Marks> {
     let (strobe, [orbit, start, end, valid]) = match flags.as_bytes().split_last_chunk()? {
         ([], &flags) => (b'1', flags),
         (&[strobe], &flags) => (strobe, flags),
         _ => return None,
     };
-    let is_set = |digit| flag(digit).map(|value| value == Some(true));
-    let flags =
-        Flags { orbit: is_set(orbit)?, start: is_set(start)?, end: is_set(end)?, error: false };
-    Some(Marks { valid: flag(valid)?, strobe: flag(strobe)?, flags: Some(flags) })
+    let level = Level::of_digit;
+    let flags = PackedFlags::default()
+        .with(Flag::Orbit, level(orbit)?)
+        .with(Flag::Start, level(start)?)
+        .with(Flag::End, level(end)?);
+    Some(Marks { valid: level(valid)?, strobe: level(strobe)?, flags: Some(flags) })
 }
 
 pub(super) fn write_v1(output: &mut impl Write, file: &VectorFile) -> io::Result<()> {
@@ -130,7 +131,7 @@ pub(super) fn write_v1(output: &mut impl Write, file: &VectorFile) -> io::Result
         write!(output, "\nFrame {frame:04} :")?;
         for (position, link) in file.links.iter().enumerate() {
             let cell = schedule.cell(position, frame);
-            write!(output, " {}v{}", u8::from(cell.is_some()), data(link, cell))?;
+            write!(output, " {}v{}", u8::from(cell.word.is_some()), cell.data(link))?;
         }
     }
     writeln!(output)
@@ -148,10 +149,10 @@ pub(super) fn write_v2(output: &mut impl Write, file: &VectorFile) -> io::Result
         write!(output, "\nFrame {frame:04}  ")?;
         for (position, link) in file.links.iter().enumerate() {
             let cell = schedule.cell(position, frame);
-            let flags = cell.map(|cell| cell.flags).unwrap_or_default();
-            let [orbit, start, end, valid] =
-                [flags.orbit, flags.start, flags.end, cell.is_some()].map(u8::from);
-            write!(output, "  {orbit}{start}{end}{valid} {}", data(link, cell))?;
+            let level = |flag| cell.flags.level(flag).unwrap_or(Level::Low);
+            let [orbit, start, end] = [Flag::Orbit, Flag::Start, Flag::End].map(level);
+            let valid = u8::from(cell.word.is_some());
+            write!(output, "  {orbit}{start}{end}{valid} {}", cell.data(link))?;
         }
     }
     writeln!(output)

@@ -8,9 +8,12 @@
 use lockstep_core::{Field, Layout};
 
 use super::Parser;
-use crate::files::source::Source;
-use crate::files::word::{Word, number};
+use crate::files::digits::items;
+use crate::files::input::Input;
+use crate::files::numbers::number;
+use crate::files::word::Word;
 use crate::files::{Boundaries, FileFormat, Parsed, Place, Radix, VectorFile, quoted};
+use crate::intern;
 
 #[derive(Default)]
 pub(super) struct Memprint {
@@ -25,7 +28,6 @@ pub(super) struct Memprint {
     hex: Word,
 }
 
-/// `lines` are the first few that are not blank, in lower case.
 pub(super) fn recognise(lines: &[String]) -> Option<FileFormat> {
     let opens_an_event = |line: &String| line.starts_with("bx") && line.contains("event");
     lines.iter().any(opens_an_event).then_some(FileFormat::Memprint)
@@ -39,7 +41,7 @@ impl Memprint {
 
     fn begin_event(&mut self, line: &str, file: &mut VectorFile) -> Parsed<()> {
         let spaced = line.to_ascii_lowercase().replace(['=', ':'], " ");
-        let ["bx", crossing, "event", event] = super::items(&spaced).collect::<Vec<_>>()[..] else {
+        let ["bx", crossing, "event", event] = items(&spaced).collect::<Vec<_>>()[..] else {
             return Err(format!("{} is not like BX = 000 Event : 1", quoted(line)));
         };
         number(crossing, Radix::Binary, "a binary BX")?;
@@ -77,7 +79,7 @@ impl Memprint {
         self.binary.fit(width)?;
         if has_hex {
             self.hex.parse_hex(last)?;
-            if self.hex.fit(width).is_err() || !self.binary.agrees_with(&self.hex) {
+            if self.hex.fit(width).is_err() || !self.binary.agrees_with(&mut self.hex) {
                 return Err(format!("the word in binary is not {}", quoted(last)));
             }
         }
@@ -102,16 +104,16 @@ impl Memprint {
                     if is_cut { format!("field{number}_{part}") } else { format!("field{number}") };
                 let width = (top - bottom).min(Field::MAX_WIDTH);
                 top -= width;
-                fields.push(Field::new(name.leak(), top, width));
+                fields.push(Field::new(intern::text(&name), top, width));
             }
         }
-        Layout::new("memprint", width, fields.leak())
+        Layout::new("memprint", width, intern::fields(fields))
     }
 }
 
 impl Parser for Memprint {
-    fn advance(&mut self, source: &mut Source, file: &mut VectorFile) -> Parsed<bool> {
-        let Some(line) = source.next_line()? else {
+    fn advance(&mut self, input: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
+        let Some(line) = input.next_line()? else {
             if self.event.is_some() {
                 file.links[0].end_event();
             }
@@ -123,7 +125,7 @@ impl Parser for Memprint {
             file.width_is_stated |= !self.fields.is_empty();
             return Ok(false);
         };
-        let row: Vec<_> = super::items(&line.text).collect();
+        let row: Vec<_> = items(&line.text).collect();
         match row.first().map(|item| item.as_bytes()) {
             None => {}
             Some([b'B' | b'b', b'X' | b'x', ..]) => self.begin_event(&line.text, file)?,

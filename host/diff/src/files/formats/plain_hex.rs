@@ -1,11 +1,11 @@
-//! The fast path of hex lists: lines that hold one known word and at most blanks beside it.
+//! The fast path of hex lists and co-simulation files: lines that hold one known word and at most blanks beside it.
 
 use zerocopy::IntoBytes;
 
-use super::memory::Prefix;
 use crate::bytes_per_word;
 use crate::files::VectorFile;
-use crate::files::source::Source;
+use crate::files::digits::eight_digits;
+use crate::files::input::Input;
 
 /// The most digits that this path takes in a word.
 const MAX_DIGITS: usize = 128;
@@ -13,14 +13,25 @@ const MAX_DIGITS: usize = 128;
 /// The bytes that the longest such line may touch: prefix, digits, and the eight that show their end.
 const WINDOW: usize = 2 + MAX_DIGITS + 8;
 
+/// What `0x` means at the start of a word.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Prefix {
+    /// A zero and an unknown digit, since some words lack it.
+    Digits,
+    /// A prefix, since every word has it.
+    Required,
+    /// A prefix, in a format that has no unknown digits to confuse it with.
+    Optional,
+}
+
 /// Reads the plain lines at the start of the pending bytes. Gives `false` if there is none, and
 /// leaves every error for the general path to name.
-pub(super) fn read(source: &mut Source, file: &mut VectorFile, prefix: Prefix) -> bool {
+pub(super) fn read(input: &mut Input, file: &mut VectorFile, prefix: Prefix) -> bool {
     let (width, stride) = (file.width() as usize, bytes_per_word(file.width()));
     // A longer word widens a file whose width is not stated.
     let max_digits = if file.width_is_stated { MAX_DIGITS } else { MAX_DIGITS.min(width / 4) };
     let link = &mut file.links[0];
-    let text = source.pending();
+    let text = input.pending();
     let (mut taken, mut count) = (0, 0);
     let mut values = Vec::new();
     loop {
@@ -55,9 +66,9 @@ pub(super) fn read(source: &mut Source, file: &mut VectorFile, prefix: Prefix) -
         count += 1;
     }
     link.words.extend(&values);
-    link.lines.push_consecutive(source.line + 1, count);
-    source.advance(taken);
-    source.line += count as u64;
+    link.lines.push_consecutive(input.line + 1, count);
+    input.advance(taken);
+    input.line += count as u64;
     count > 0
 }
 
@@ -85,25 +96,6 @@ fn leading_digits(text: &[u8], limit: usize) -> (u64, usize) {
     (value, digits)
 }
 
-/// Eight bytes read as hex digits, all at once, and how many of them from the start are such digits.
-#[inline(always)]
-fn eight_digits(bytes: [u8; 8]) -> (u64, usize) {
-    const fn each(byte: u8) -> u64 {
-        u64::from_ne_bytes([byte; 8])
-    }
-    let text = u64::from_be_bytes(bytes);
-    let ascii = text & each(0x7f);
-    let between = |bytes: u64, low: u8, high: u8| {
-        (bytes + each(0x80 - low)) & !(bytes + each(0x7f - high)) & each(0x80)
-    };
-    let letters = between(ascii | each(0x20), b'a', b'f');
-    let digits = (between(ascii, b'0', b'9') | letters) & !text;
-    let nibbles = (text & each(0x0f)) + (letters >> 7) * 9;
-    let pairs = (nibbles | nibbles >> 4) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs | pairs >> 8) & 0x0000_ffff_0000_ffff;
-    ((fours | fours >> 16) & 0xffff_ffff, (digits ^ each(0x80)).leading_zeros() as usize / 8)
-}
-
 /// Appends a word from its digits, unless it has a bit set above `width`.
 fn push_wide(digits: &[u8], width: usize, stride: usize, values: &mut Vec<u8>) -> bool {
     let mut cells = [0u32; MAX_DIGITS / 8];
@@ -120,21 +112,4 @@ fn push_wide(digits: &[u8], width: usize, stride: usize, values: &mut Vec<u8>) -
         values.resize(end, 0);
     }
     needed <= width
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn exactly_the_hex_digits_are_taken_in_every_position() {
-        for (byte, position) in (0..=255).flat_map(|byte| (0..8).map(move |at| (byte, at))) {
-            let mut text = *b"fF09aA5c";
-            text[position] = byte;
-            let (value, count) = eight_digits(text);
-            assert_eq!(count, if byte.is_ascii_hexdigit() { 8 } else { position });
-            let digits = format!("0{}", str::from_utf8(&text[..count]).unwrap());
-            assert_eq!(Ok(value >> (32 - 4 * count)), u64::from_str_radix(&digits, 16));
-        }
-    }
 }

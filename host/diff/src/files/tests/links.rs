@@ -59,6 +59,8 @@ fn the_meaning_of_the_sideband_is_an_option() {
     assert_eq!(words(text, &meaning(Sideband::Of2021)), "1|4");
     assert_eq!(words(text, &meaning(Sideband::Of2025)), "2 3|4");
     assert_eq!(words(text, &meaning(Sideband::Ignored)), "1 2 3 4");
+    refused(text, &plain(), 4, "pass --sideband 2021 or --sideband 2025");
+    assert!(notes(&text[..text.find("0x1 0x0a").unwrap()], &plain()).contains("layout of 2021"));
     assert_eq!(words("#Sideband OFF\n#LinkLabel LINK_00 LINK_01\n0x0 0x1 0x0\n", &width(4)), "1/0");
 }
 
@@ -77,4 +79,49 @@ fn a_conversion_says_what_it_loses_and_refuses_to_change_a_word() {
         |text, format| Conversion::new(&parse(text, &plain()).unwrap(), format).err().unwrap();
     assert_eq!(refusal("2\nx\n", FileFormat::Coe).line, Some(2));
     assert!(refusal("20000000000000000\n", FileFormat::EmpV2).cause.contains("holds 64"));
+}
+
+#[test]
+fn apx_rows_need_no_header() {
+    assert_eq!(
+        words(
+            "9 0x00 0x00071 0x00 0x00072\n10 0x00 0x1 0x00 0x2\n",
+            &set("format=apx-clk width=8")
+        ),
+        "71 01/72 02"
+    );
+    assert_eq!(words("0x9 0x01 0x00071 0x00 0x00072\n", &set("format=apx width=8")), "71/");
+    assert_eq!(words("0x9 0x71 0x72\n", &set("format=apx-wordcnt width=8 link=1")), "72");
+}
+
+/// The flags of each word and of each invalid frame that has some.
+fn flags(file: &VectorFile) -> Vec<String> {
+    let link = &file.links[0];
+    let words = (0..link.words.len()).map(|index| link.place(index));
+    let places = words.chain(link.idle_flags().map(|(_, place)| place));
+    places.map(|place| Place { line: None, ..place }.to_string()).collect()
+}
+
+#[test]
+fn every_flag_is_handed_on_and_written_again() {
+    let file =
+        parse(emp("ID: B\nLink 0", &["0U01 1", "0001 2", "0010 0", "0000 0"]), &plain()).unwrap();
+    assert_eq!(
+        flags(&file),
+        ["frame 0, start of packet unknown", "frame 1", "frame 2, end of packet"]
+    );
+    let levels =
+        [Flag::End, Flag::Error].map(|flag| file.links[0].place(0).flags.unwrap().level(flag));
+    assert_eq!(levels, [Some(Level::Low), None]);
+
+    let apx = parse("#LinkLabel LINK_00\n0x0 0x93 0x1\n0x1 0x10 0x0\n", &plain()).unwrap();
+    assert_eq!(
+        flags(&apx),
+        ["frame 0, start of packet, link error, sideband bit 7", "frame 1, link error"]
+    );
+    for (file, other) in [(&file, FileFormat::Apx), (&apx, FileFormat::EmpV2)] {
+        let copy = Conversion::new(file, file.format).unwrap().to_bytes("copy".as_ref()).unwrap();
+        assert_eq!(flags(&parse(copy, &plain()).unwrap()), flags(file));
+        assert!(Conversion::new(file, other).unwrap().losses().contains(&"some flags"));
+    }
 }

@@ -83,8 +83,8 @@ fn bad_lists_are_refused_at_their_line() {
 #[test]
 fn coefficient_files_need_their_radix_width_and_semicolon() {
     let filter = "radix = 10;\ncoefficient_width = 8;\ncoefdata\n= -1,\n2;";
-    assert_eq!(words(filter, &width(8)), "ff 02");
-    refused(filter, &plain(), 4, "--width");
+    assert_eq!(words(filter, &plain()), "ff 02");
+    refused(filter.replace("coefficient_width", "other"), &plain(), 4, "--width");
     refused("radix=16;\ncoefdata=1,\n2\n", &plain(), 3, "semicolon");
     refused("radix=16;\ncoefdata=1,,2;", &plain(), 2, "comma");
     refused("radix=16;\ncoefdata=1;\n2,3;\n", &plain(), 3, "keyword");
@@ -101,6 +101,7 @@ fn bare_words_show_their_byte_order_by_the_header_flag() {
     refused(1u64.to_le_bytes(), &plain(), 0, "--byte-order");
     let little = options(|it| it.byte_order = Some(ByteOrder::Little));
     assert_eq!(words(1u64.to_le_bytes(), &little), "0000000000000001");
+    assert_eq!(words([1, 2, 3, 4], &set("format=raw width=12 byte-order=little")), "201 403");
     refused([&header.to_be_bytes()[..], &[1, 2, 3]].concat(), &plain(), 0, "ends with 3");
 }
 

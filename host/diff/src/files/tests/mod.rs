@@ -1,10 +1,16 @@
 //! Tests of the readers and writers, through the public interface.
 
+mod columns;
 mod links;
 mod lists;
+mod memories;
+mod pairs;
 mod properties;
 mod streams;
 mod tables;
+mod values;
+mod waveforms;
+mod words;
 
 use std::path::PathBuf;
 
@@ -54,6 +60,19 @@ const SAMPLES: &[(FileFormat, &str, &str)] = &[
         "Sample in Buffer,TRIGGER,top/adc[11:0]\nRadix - UNSIGNED,UNSIGNED,SIGNED\n0,0,-4\n1,1,16\n",
         "ffc 010",
     ),
+    (FileFormat::Table, "time_ns,data\n0,beef\n4,0ace\n", "beef 0ace"),
+    (
+        FileFormat::SignalTapCsv,
+        "Groups:\nd[4..0] =, d[4], hex\nData:\ntime unit: s, d[4..0], \n0, XX, \n1, 12, \n",
+        "xx 12",
+    ),
+    (FileFormat::IntelMif, "DEPTH = 2;\nWIDTH = 8;\nCONTENT\nBEGIN\n[0..1] : 1A;\nEND;\n", "1a 1a"),
+    (FileFormat::IntelHex, ":02000000112AC3\n:02000100334486\n:00000001FF\n", "112a 3344"),
+    (
+        FileFormat::QuestaMem,
+        "// format=mti addressradix=d dataradix=b\n0: 00010010 0011x100\n",
+        "12 3x",
+    ),
 ];
 
 /// A file that lasts as long as this does.
@@ -83,6 +102,12 @@ fn width(bits: u32) -> ReadOptions {
     options(|options| options.width = Some(bits))
 }
 
+/// Options from `flag=value` pairs.
+fn set(flags: &str) -> ReadOptions {
+    let pairs = flags.split_whitespace().map(|flag| flag.split_once('=').unwrap());
+    options(|options| pairs.for_each(|(name, value)| options.set(name, value).unwrap()))
+}
+
 fn plain() -> ReadOptions {
     ReadOptions::default()
 }
@@ -108,6 +133,11 @@ fn shown(file: &VectorFile) -> String {
 #[track_caller]
 fn words(contents: impl AsRef<[u8]>, options: &ReadOptions) -> String {
     shown(&parse(contents, options).unwrap())
+}
+
+#[track_caller]
+fn notes(contents: impl AsRef<[u8]>, options: &ReadOptions) -> String {
+    parse(contents, options).unwrap().notes.join("\n")
 }
 
 /// Requires an error whose `LINE: cause` starts with `line` and has `cause` in it.

@@ -22,6 +22,15 @@ fn written(file: &VectorFile, format: FileFormat) -> Vec<u8> {
     Conversion::new(file, format).unwrap().to_bytes("plain".as_ref()).unwrap()
 }
 
+/// A sound file of each format that is text or has a header.
+fn samples() -> Vec<Vec<u8>> {
+    let vcd =
+        "$var wire 1 ! c $end\n$var wire 2 # d $end\n$enddefinitions $end\n#0\n0!\nb1x #\n#5\n1!\n";
+    let texts =
+        SAMPLES.iter().map(|sample| sample.1).chain([vcd, "T 4 ns\nTLAST\n1 -2\n", "0.5, -1e-2\n"]);
+    texts.map(Vec::from).chain([memories::npy("'<f2'", "True", "2, 2", &[1; 8])]).collect()
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(3),
@@ -46,7 +55,7 @@ proptest! {
     fn every_writer_round_trips((bits, list) in prop_oneof![any_words(64), any_words(500)]) {
         let as_format = |format| ReadOptions { format: Some(format), byte_order: Some(ByteOrder::Big), ..width(bits) };
         let file = parse(list.join("\n"), &as_format(FileFormat::Memh)).unwrap();
-        let wide = [FileFormat::Memh, FileFormat::Memb, FileFormat::Coe];
+        let wide = [FileFormat::Memh, FileFormat::Memb, FileFormat::Coe, FileFormat::HlsCosim];
         for &format in FileFormat::WRITABLE.iter().filter(|format| bits <= 64 || wide.contains(format)) {
             prop_assert_eq!(words(written(&file, format), &as_format(format)), list.join(" "));
         }
@@ -69,23 +78,23 @@ proptest! {
 
     #[test]
     fn no_reader_panics(
-        (_, sample, _) in select(SAMPLES),
+        mut bytes in select(samples()),
         edits in vec((any::<Index>(), 0..4usize, prop_oneof![
             vec(any::<u8>(), 0..9),
-            select(&["\n", " ", "-", "_", "|", "@", "x", "\"", ",", "é", "/*", ";", "=", "18446744073709551615"][..]).prop_map(Vec::from),
+            select(&["\n", " ", "-", "_", "|", "@", "x", "\"", ",", "é", "/*", ";", "=", ":", "%", "..", "18446744073709551615"][..]).prop_map(Vec::from),
         ]), 0..4),
         bits in proptest::option::of(1..80u32),
+        flags in select(&["", "", "clock=c column=d", "column=data valid=data last=data"][..]),
     ) {
-        let mut bytes = sample.as_bytes().to_vec();
         for (at, removed, inserted) in edits {
             let start = at.index(bytes.len());
             bytes.splice(start..bytes.len().min(start + removed), inserted);
         }
         let saved = save(bytes);
-        let others = [FileFormat::Memb, FileFormat::AtlasBinary, FileFormat::HlsCosimBinary, FileFormat::DecimalRows];
+        let others = [FileFormat::Memb, FileFormat::AtlasBinary, FileFormat::HlsCosimBinary, FileFormat::DecimalRows, FileFormat::Npy, FileFormat::AiePlio, FileFormat::Vcd];
         for format in SAMPLES.iter().map(|sample| sample.0).chain(others).map(Some).chain([None]) {
             let fixed_point = "ap_fixed<12,4>".parse().ok();
-            if let Ok(file) = read(&saved.path, &ReadOptions { format, width: bits, fixed_point, ..plain() }) {
+            if let Ok(file) = read(&saved.path, &ReadOptions { format, width: bits, fixed_point, ..set(flags) }) {
                 prop_assert!(file.links.iter().all(|link| link.ends.last().unwrap_or(&0) == &link.words.len()));
             }
         }

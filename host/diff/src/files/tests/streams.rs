@@ -108,6 +108,24 @@ fn a_file_without_a_grammar_is_split_by_its_own_events() {
 }
 
 #[test]
+fn a_flat_file_is_split_by_a_ports_fixed_length() {
+    let mut port = Port::new("port", Format::Bits(32));
+    port.words_per_event = Some(3);
+    let saved = save((0..100_000u32).map(|word| format!("{word:08x}\n")).collect::<String>());
+    let (mut reader, mut batch) =
+        (events(&saved.path, &port, &plain()).unwrap(), Batch::new([&port]));
+    for first in (0..99_999).step_by(3) {
+        batch.reset(0);
+        assert!(reader.read(&mut batch).unwrap());
+        assert_eq!(batch.event(0).words::<u32>("port"), [first, first + 1, first + 2]);
+    }
+    let remainder = reader.read(&mut batch).unwrap_err().to_string();
+    assert!(
+        remainder.ends_with("its 100000 words are not whole events of port, which have 3 each")
+    );
+}
+
+#[test]
 fn a_hex_reader_gives_exactly_the_words_asked_for() {
     let text: String = (0..100_000u32).map(|word| format!("{word:08x}\n")).collect();
     let mut reader = HexReader::new(Cursor::new(text + "xx\n"), "a.hex".as_ref(), 32).unwrap();

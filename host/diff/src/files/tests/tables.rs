@@ -1,4 +1,4 @@
-//! Co-simulation files, memory prints, test-bench tables, ILA exports and decimal rows.
+//! Co-simulation files, memory prints, test-bench tables, and ILA exports.
 
 use super::*;
 
@@ -71,7 +71,7 @@ fn a_table_is_a_memory_whose_last_write_holds() {
     assert_eq!(file.links[0].place(1).to_string(), "line 4, 18 ns, address 0x0");
     assert_eq!(words(header, &plain()), "");
     refused(format!("{table}26 ns 1 0x00 0xD\n"), &plain(), 6, "comes after");
-    refused(format!("{table}26 ns 2 0x00\n"), &plain(), 6, "4 items");
+    refused(format!("{table}26 ns 2 0x00\n"), &plain(), 6, "3 cells");
 
     let print = "BX = 0 Event : 1\nBX = 1 Event : 2\n0 1010 0xA\n1 1011 0xB\nBX = 10 Event : 3\n0 1100 0xC\nBX = 11 Event : 4\n";
     let files = read_pair(&save(print).path, &save(&table).path, &plain()).unwrap();
@@ -96,14 +96,26 @@ fn a_capture_is_cut_by_its_qualifying_columns() {
 }
 
 #[test]
-fn decimal_values_round_to_the_nearest_word_of_their_type() {
-    let typed = |name: &str| options(|it| it.fixed_point = Some(name.parse().unwrap()));
-    let file = parse("0.25 -1.5 \n3.05176e-05 32768\n", &typed("ap_fixed<32,16>")).unwrap();
-    assert_eq!(shown(&file), "00004000 fffe8000|00000002 7fffffff");
-    assert!(file.notes[0].contains("rounded"));
-    assert_eq!(words("18446744073709551614\n", &typed("ap_uint<64>")), "fffffffffffffffe");
-    refused("0.25\n", &plain(), 0, "--type");
-    refused("0.5\n2.5\n", &typed("ap_fixed<8,2,AP_RND>"), 2, "outside the range");
-    refused("0.5\n-0.5\n", &typed("ap_ufixed<8,2>"), 2, "outside the range");
-    refused("0.5 1\n0.5\n", &typed("ap_fixed<8,2>"), 2, "1 values");
+fn memory_follows_a_tables_rows_and_not_its_event_numbers() {
+    let table = |events: &[u32]| {
+        let rows = events.iter().map(|event| format!("1 ns {event} 0x0 0xaa\n"));
+        format!("TIME (ns) BX ADDR DATA\n{}", rows.collect::<String>())
+    };
+    let far = table(&[16_000_000, 16_000_002]);
+    let print = "BX = 0 Event : 16000000\nBX = 1 Event : 16000001\n0 10101010 0xAA\n";
+    for (other, first, events) in
+        [(print, 15_999_999, "|aa||aa"), (&table(&[0]), 16_000_000, "aa||aa")]
+    {
+        let [file, other] = read_pair(&save(&far).path, &save(other).path, &plain()).unwrap();
+        assert_eq!((file.first_event, shown(&file).as_str()), (first, events));
+        assert!(other.links[0].ends.len() < 3);
+    }
+    refused(table(&[0, 16_000_000]), &plain(), 3, "skips more than the limit");
+}
+
+#[test]
+fn memory_prints_of_one_shape_share_one_layout() {
+    let fields =
+        || parse("BX = 0 Event : 1\n0 1|01 0x5\n", &plain()).unwrap().layout.unwrap().fields;
+    assert!(std::ptr::eq(fields(), fields()));
 }

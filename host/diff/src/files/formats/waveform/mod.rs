@@ -1,0 +1,136 @@
+//! VCD, FST and GHW waveforms, read by `wellen` and sampled just before each rising edge of a clock.
+//!
+//! `wellen` calls back for each change, while a [`Parser`] is asked for words. So it runs on a thread
+//! of its own, which waits whenever a few batches of samples are ready.
+
+mod changes;
+mod choice;
+mod edges;
+
+use std::fs::File;
+use std::sync::Once;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::{panic, thread};
+
+use self::changes::Changes;
+use self::choice::Choice;
+use self::edges::{Edges, Sample};
+use super::Parser;
+use super::signals::push_sample;
+use crate::files::input::Input;
+use crate::files::{Boundaries, FileFormat, Parsed, Place, ReadOptions, VectorFile};
+
+const THREAD: &str = "lockstep-waveform";
+
+/// The samples sent at a time.
+const BATCH: usize = 1024;
+
+pub(super) struct Waveform(Receiver<Parsed<Message>>);
+
+/// What the thread sends, in this order.
+enum Message {
+    Width(u32),
+    Samples(Vec<Sample>),
+    End { edges: u64, notes: Vec<String> },
+}
+
+pub(super) fn recognise(lines: &[String]) -> Option<FileFormat> {
+    let commands = ["$date", "$version", "$timescale", "$comment", "$scope", "$var"];
+    let first = lines.first()?;
+    commands.iter().any(|command| first.starts_with(command)).then_some(FileFormat::Vcd)
+}
+
+pub(super) fn recognise_binary(start: &[u8]) -> Option<FileFormat> {
+    match start {
+        [b'G', b'H', b'D', b'L', b'w', b'a', b'v', b'e', ..] => Some(FileFormat::Ghw),
+        // A header block of 329 bytes, or a block that holds all the others in gzip.
+        [0, 0, 0, 0, 0, 0, 0, 1, 0x49, ..] => Some(FileFormat::Fst),
+        [0xfe, 0, 0, ..] if start.get(17..19) == Some(b"\x1f\x8b") => Some(FileFormat::Fst),
+        _ => None,
+    }
+}
+
+impl Waveform {
+    pub fn new(input: &mut Input, file: &mut VectorFile, options: &ReadOptions) -> Parsed<Self> {
+        let seekable = input.seekable()?;
+        if file.format == FileFormat::Vcd {
+            changes::check_vcd(&seekable, input)?;
+        }
+        let (sender, receiver) = sync_channel(4);
+        let last = options.last.is_some();
+        let options = options.clone();
+        let thread = thread::Builder::new().name(THREAD.into()).spawn(move || {
+            if let Err(cause) = without_panics(|| sample(seekable, &options, &sender)) {
+                _ = sender.send(Err(cause));
+            }
+        });
+        thread.map_err(|cause| cause.to_string())?;
+        if last {
+            file.boundaries = Boundaries::Packets;
+        }
+        let mut waveform = Self(receiver);
+        waveform.advance(input, file)?;
+        Ok(waveform)
+    }
+}
+
+impl Parser for Waveform {
+    fn advance(&mut self, _: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
+        match self.0.recv().map_err(|cause| cause.to_string())?? {
+            Message::Width(width) => file.state_width(width),
+            Message::Samples(samples) => {
+                for Sample { mut word, valid, last, edge, time } in samples {
+                    file.frames = edge + 1;
+                    let place = Place { frame: Some(edge), time, ..Place::default() };
+                    let pushed = push_sample(file, &mut word, (valid, last), place);
+                    pushed.map_err(|cause| format!("{place}: {cause}"))?;
+                }
+            }
+            Message::End { edges, notes } => {
+                file.frames = edges;
+                notes.iter().for_each(|note| file.note(note));
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn sample(file: File, options: &ReadOptions, sender: &SyncSender<Parsed<Message>>) -> Parsed<()> {
+    let send = |message| sender.send(Ok(message)).map_err(|cause| cause.to_string());
+    let changes = Changes::open(file)?;
+    let choice = Choice::new(changes.hierarchy(), options)?;
+    send(Message::Width(choice.width))?;
+
+    let (mut edges, mut samples) = (Edges::new(&choice, changes.hierarchy()), Vec::new());
+    let read = without_panics(|| {
+        changes.each(&choice.signals(), |time, signal, value| {
+            edges.change(time, signal, value, &mut samples)?;
+            if samples.len() >= BATCH {
+                send(Message::Samples(std::mem::take(&mut samples)))?;
+            }
+            Ok(())
+        })
+    });
+    read.map_err(|cause| edges.locate(&cause))?;
+    let (edges, notes) = edges.finish(&mut samples)?;
+    send(Message::Samples(samples))?;
+    send(Message::End { edges, notes })
+}
+
+/// `wellen` panics on some damaged files. That becomes an error, and is not printed.
+fn without_panics(read: impl FnOnce() -> Parsed<()>) -> Parsed<()> {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let earlier = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if thread::current().name() != Some(THREAD) {
+                earlier(panic);
+            }
+        }));
+    });
+    panic::catch_unwind(panic::AssertUnwindSafe(read)).unwrap_or_else(|payload| {
+        let cause = payload.downcast_ref::<String>().map_or("", String::as_str);
+        Err(changes::damaged(cause))
+    })
+}

@@ -1,0 +1,93 @@
+//! Two files that share their options, and a port's `.len`.
+
+use super::*;
+
+/// Two named files' words, or the cause of an error.
+fn read_named(files: [(&str, &str); 2], options: [&ReadOptions; 2]) -> String {
+    let [first, second] = files.map(|(name, text)| save_as(name, text));
+    match read_each([&first.path, &second.path], options) {
+        Ok(files) => files.each_ref().map(shown).join(" = "),
+        Err(error) => error.cause,
+    }
+}
+
+#[test]
+fn no_shared_option_reads_a_hex_file_as_decimal() {
+    let values = ("out.dat", "1.0\n2.0\n");
+    for flags in ["type=ap_fixed<8,4>", "type=ap_fixed<8,4> format=decimal-rows"] {
+        assert_eq!(read_named([values, ("a.hex", "10\n20\n")], [&set(flags); 2]), "10|20 = 10 20");
+        assert_eq!(read_named([("a.HEX", "1\n2\n"), values], [&set(flags); 2]), "01 02 = 10|20");
+    }
+    let (decimal, hex) = (("a.dat", "16\n32\n"), ("a.hex", "16\n32\n"));
+    assert_eq!(read_named([decimal, hex], [&set("radix=10"); 2]), "10 20 = 16 32");
+    let mut own = set("radix=10");
+    own.set_own("radix", "10").unwrap();
+    assert_eq!(read_named([decimal, hex], [&set("radix=10"), &own]), "10 20 = 10 20");
+
+    let (saved, port) = (save_as(hex.0, hex.1), crate::Port::new("a", crate::Format::Bits(8)));
+    let mut reader = events(&saved.path, &port, &set("radix=10 type=ap_int<8>")).unwrap();
+    let mut batch = crate::Batch::new([&port]);
+    reader.read(&mut batch).unwrap();
+    assert_eq!(batch.event(0).words::<u8>("a"), [0x16, 0x32]);
+    assert!(reader.notes()[0].contains("--radix does not apply"));
+}
+
+#[test]
+fn digits_that_may_be_hex_or_decimal_are_asked_about() {
+    let (values, digits) = (("out.dat", "1.0\n2.0\n"), ("rtl.txt", "1\n2\n"));
+    let typed = set("type=ap_fixed<8,4>");
+    assert!(read_named([values, digits], [&typed; 2]).contains("hex words or decimal values"));
+    for (format, words) in [("memh", "10|20 = 01 02"), ("decimal-rows", "10|20 = 10|20")] {
+        let mut own = typed.clone();
+        own.set_own("format", format).unwrap();
+        assert_eq!(read_named([values, digits], [&typed, &own]), words);
+    }
+    let padded = read_named([("a.dat", "16\n"), ("b.dat", "0016\n")], [&set("radix=10"); 2]);
+    assert!(padded.contains("leading zeros"), "{padded}");
+}
+
+#[test]
+fn a_list_that_may_be_decimal_says_so() {
+    assert!(notes("0\n140\n517\n", &plain()).contains("--radix 10"));
+    assert!(notes("1 2\n", &set("type=ap_fixed<8,4>")).contains("read as decimal"));
+    assert_eq!(notes("0\n14a\n", &plain()) + &notes("140\n", &set("radix=16")), "");
+    assert_eq!(read(&save_as("a.hex", "140\n").path, &plain()).unwrap().notes, [""; 0]);
+}
+
+#[test]
+fn a_port_keeps_its_events_in_a_len_file() {
+    let saved = save_as("a.hex", "0a\n0b\n0c\n");
+    let beside = |name: &str| saved.path.with_file_name(name);
+    std::fs::write(beside("a.len"), "00000002\n00000000\n00000001\n").unwrap();
+    let file = read(&saved.path, &plain()).unwrap();
+    assert_eq!(shown(&file), "0a 0b||0c");
+
+    let conversion = Conversion::new(&file, FileFormat::Memh).unwrap();
+    assert_eq!(
+        (conversion.losses(), conversion.losses_as(&beside("b.hex"))),
+        (vec!["event boundaries"], vec![])
+    );
+    conversion.save(&beside("b.hex.gz")).unwrap();
+    assert_eq!(shown(&read(&beside("b.hex.gz"), &plain()).unwrap()), "0a 0b||0c");
+    assert!(conversion.save(&beside("a.len")).unwrap_err().cause.contains("would replace"));
+
+    // An older file's counts do not outlive it.
+    Conversion::new(&parse("1a 1b", &plain()).unwrap(), FileFormat::Memh)
+        .unwrap()
+        .save(&beside("b.hex"))
+        .unwrap();
+    assert_eq!(shown(&read(&beside("b.hex"), &plain()).unwrap()), "1a 1b");
+
+    std::fs::write(&saved.path, "0a\n").unwrap();
+    assert!(read(&saved.path, &plain()).unwrap_err().cause.contains("a.len counts 3"));
+    assert_eq!(shown(&read_pair(&saved.path, &beside("b.hex"), &plain()).unwrap()[0]), "0a||");
+}
+
+#[test]
+fn options_are_set_by_the_names_of_their_flags() {
+    let options = set("link=41,42 valid=v,r byte-order=little sideband=2025 width=9");
+    assert_eq!((options.links, options.valid), (vec![41, 42], vec!["v".into(), "r".into()]));
+    assert_eq!((options.byte_order, options.sideband), (Some(ByteOrder::Little), Sideband::Of2025));
+    assert!(plain().set("links", "1").unwrap_err().contains("they are format, width, link"));
+    assert!(plain().set("radix", "7").unwrap_err().contains("2, 8, 10 or 16"));
+}

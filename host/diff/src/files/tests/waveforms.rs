@@ -1,0 +1,77 @@
+//! VCD files. `tests/tools/files.rs` has simulators write all three formats.
+
+use super::*;
+
+const HEADER: &str = "$timescale 1ns $end\n$scope module tb $end\n$var wire 1 ! clk $end\n\
+    $scope module dut $end\n$var wire 1 ! clk $end\n$var wire 8 \" m_tdata [7:0] $end\n\
+    $var wire 1 # m_tvalid $end\n$var wire 1 $ m_tready $end\n$var wire 1 % m_tlast $end\n\
+    $var wire 1 & en $end\n$upscope $end\n$var wire 1 ' en $end\n$upscope $end\n$enddefinitions $end\n";
+
+/// A waveform whose signals change on each rising edge, at 10, 20 and so on.
+fn dump(cycles: &[&str]) -> String {
+    let cycle = |(index, changes): (usize, &&str)| {
+        let time = 10 * (index + 1);
+        format!("#{time}\n{}\n1!\n#{}\n0!\n", changes.replace(", ", "\n"), time + 5)
+    };
+    format!("{HEADER}#0\n0!\n1$\n{}", cycles.iter().enumerate().map(cycle).collect::<String>())
+}
+
+fn stream() -> ReadOptions {
+    set("clock=clk column=m_tdata valid=m_tvalid,/tb/dut/m_tready last=dut.m_tlast")
+}
+
+#[test]
+fn a_stream_is_sampled_just_before_each_rising_edge() {
+    let text =
+        dump(&["b101 \", 1#, 0%", "b110 \", 0$", "1$, 1%", "bz0001 \", x%", "x#, 0%", "0#", ""]);
+    let file = parse(&text, &stream()).unwrap();
+    assert_eq!((shown(&file).as_str(), file.frames), ("05 06|x1 xx", 7));
+    let places = [1, 2].map(|index| file.links[0].place(index).to_string());
+    assert_eq!(places, ["frame 3, 40 ns, end of packet", "frame 4, 50 ns, end of packet unknown"]);
+    assert!(file.notes[1].ends_with("before --valid first had a known value: 1"));
+    assert_eq!(words(&text, &set("clock=tb.clk column=m_tdata[7:0]")), "xx 05 06 06 x1 x1 x1");
+    for saved in [text.replace('\n', "\r\n"), format!("\u{feff}{text}")] {
+        assert_eq!(words(saved, &stream()), shown(&file));
+    }
+}
+
+#[test]
+fn a_long_waveform_arrives_in_batches() {
+    let cycles: Vec<_> = (0..5000).map(|cycle| format!("b{:b} \", 1#, 0%", cycle % 256)).collect();
+    let saved = save(dump(&cycles.iter().map(String::as_str).collect::<Vec<_>>()));
+    let mut reader = Reader::open(&saved.path, &stream()).unwrap();
+    reader.need(1).unwrap();
+    assert!(reader.file.word_count() < 2000);
+    let file = reader.finish().unwrap();
+    assert!(
+        file.links[0].words.view().bytes().iter().copied().eq((0..4999).map(|cycle| cycle as u8))
+    );
+}
+
+#[test]
+fn a_signal_that_is_missing_or_in_doubt_is_answered_with_names() {
+    let text = dump(&[""]);
+    let bus =
+        "--column tb.dut.m_tdata --valid tb.dut.m_tvalid,tb.dut.m_tready --last tb.dut.m_tlast";
+    refused(&text, &plain(), 0, &format!("its clocks are \"tb.clk\"; a bus is {bus}"));
+    refused(&text, &set("clock=clk column=tdata"), 0, "the nearest are \"tb.dut.m_tdata[7:0]\"");
+    refused(&text, &set("clock=clk column=en"), 0, "\"tb.dut.en\", \"tb.en\"");
+    refused(&text, &set("clock=m_tdata column=tb.en"), 0, "has 8 bits");
+    refused(&text, &set("clock=m_tready column=m_tdata"), 0, "no rising edge");
+}
+
+#[test]
+fn a_cut_or_damaged_waveform_is_refused_with_its_place() {
+    let text = dump(&["b101 \"", "b110 \""]);
+    refused(&text[..text.len() - 2], &stream(), 27, "its last line has no end");
+    refused(&text[..50], &stream(), 3, "before $enddefinitions");
+    refused(text.replace("#20", "#12"), &stream(), 23, "time 12 comes after 15");
+    for bad in ["b1q0", "b111111111", "hello"] {
+        refused(
+            text.replace("b110", bad),
+            &stream(),
+            0,
+            "after 15 ns: the waveform is cut or damaged",
+        );
+    }
+}
