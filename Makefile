@@ -36,6 +36,7 @@ lint: python ## rustfmt, clippy, rustdoc, ruff and mypy, with warnings denied
 	@scripts/install-packages g++
 	$(CARGO) fmt --all --check
 	$(CARGO) fmt --manifest-path tests/fuzz/Cargo.toml --check
+	rustfmt --edition 2024 --check $$(find examples/link-monitor -name "*.rs" -not -path "*/target/*")
 	$(CARGO) clippy --locked --workspace --all-features --all-targets \
 		--test conformance --test tools -- -D warnings
 	cp Cargo.lock tests/fuzz
@@ -48,7 +49,7 @@ lint: python ## rustfmt, clippy, rustdoc, ruff and mypy, with warnings denied
 interface: python opencl ## Check that every Rust item, flag, JSON key and JUnit name of a release is still there
 	$(PYTHON_TOOLS)/bin/python scripts/interface.py $(TARGET_DIR)/debug/lockstep
 
-bare-metal: ## Build the core and the model for a Cortex-M, with and without defmt
+bare-metal: ## Run the core and the model on an emulated Cortex-M, and compare their bits with the host's
 	scripts/bare-metal
 
 test-install: opencl ## Install from git and from the packaged crates, and run each binary
