@@ -58,8 +58,8 @@ impl Xrt {
         command.env("XILINX_XRT", self.folder.path("xrt"));
         command.env("XRT_INI_PATH", self.folder.path("xrt/xrt.ini"));
         command.env("OCL_ICD_VENDORS", self.folder.path("vendors"));
-        // An emulated card's lock is there, and tests must not wait for each other.
-        command.env("TMPDIR", self.folder.path(""));
+        // Tests must not wait for each other.
+        command.env("LOCKSTEP_LOCK_DIR", self.folder.path(""));
         command.env("XCL_EMULATION_MODE", self.mode);
         command.env("EMCONFIG_PATH", repository("vectors/card"));
         command

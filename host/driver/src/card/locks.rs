@@ -45,17 +45,8 @@ pub enum NotTaken {
 
 impl Candidate {
     pub fn new(card: usize, device: &Device, backend: Backend) -> Self {
-        // Every user can open a card's folder in sysfs, and it is the same one in every Slurm job,
-        // which a temporary folder need not be.
-        let in_sysfs = device.address.as_ref().map(|at| Path::new("/sys/bus/pci/devices").join(at));
-        let in_temp = || env::temp_dir().join(format!("lockstep-card-{}.lock", device.index));
-        let path = match backend {
-            Backend::Hardware => {
-                Some(in_sysfs.filter(|path| path.exists()).unwrap_or_else(in_temp))
-            }
-            Backend::Noop => Some(in_temp()),
-            Backend::HardwareEmulation | Backend::SoftwareEmulation => None,
-        };
+        let is_private = matches!(backend, Backend::HardwareEmulation | Backend::SoftwareEmulation);
+        let path = (!is_private).then(|| lock_path(device.address.as_deref()));
         Self { card, name: device.to_string(), path }
     }
 
@@ -70,6 +61,19 @@ impl Candidate {
             Err(TryLockError::Error(cause)) => return Err(failed(cause)),
         }
         Ok(Some(Taken { card: self.card, lock: Some(file) }))
+    }
+}
+
+/// What to lock for the card at a PCIe address. A board with no address has one card.
+///
+/// It must be the same for every user and every Slurm job, so `TMPDIR` plays no part. A card's
+/// folder in sysfs serves best, as some sites give each job a `/tmp` of its own.
+fn lock_path(address: Option<&str>) -> PathBuf {
+    let file = format!("lockstep-card-{}.lock", address.unwrap_or("0"));
+    let in_sysfs = address.map(|address| Path::new("/sys/bus/pci/devices").join(address));
+    match env::var_os("LOCKSTEP_LOCK_DIR") {
+        Some(folder) => Path::new(&folder).join(file),
+        None => in_sysfs.filter(|path| path.exists()).unwrap_or(Path::new("/tmp").join(file)),
     }
 }
 
