@@ -6,8 +6,11 @@ use std::time::{Duration, Instant};
 use super::banks::keep_sets_that_fit;
 use super::kernels::nearest;
 use super::locks::{self, Candidate, NotTaken};
+use super::pairing::{Backend, Pair};
+use super::signature::Signature;
+use super::survey::{Request, Survey};
 use super::units::{Choice, Names, choose_units};
-use super::{Backend, Pair, Request, Signature, Survey, Xclbin};
+use super::xclbin::Xclbin;
 use crate::opencl::{self, Context, Program};
 use crate::pipeline::Pipeline;
 

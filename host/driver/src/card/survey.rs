@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Backend, Card, Pairing, Policy, Rename, Xclbin, XclbinError, pair};
+use super::kernels::Rename;
+use super::pairing::{Backend, Card, Pairing, Policy, pair};
+use super::xclbin::{Xclbin, XclbinError};
 use crate::Patience;
 use crate::opencl::{self, Device, DeviceKind, Listing};
 

@@ -3,8 +3,8 @@
 use lockstep_diff::{Port, WordSlice, Words};
 use zerocopy::IntoBytes;
 
-use super::MARKER;
 use super::buffer::{DeviceBuffer, with_headroom};
+use super::extent::MARKER;
 use super::output::OutputState;
 use super::round::Round;
 use super::stride::Stride;
@@ -116,8 +116,9 @@ impl BufferArg {
                 state.refill(work, memory)?;
                 if let Some(port) = &output.starts_as {
                     let feed = round.feed(port)?;
-                    let bytes = feed.words().bytes();
-                    memory.upload(work, "upload", bytes, bytes.len())?;
+                    let words = feed.words();
+                    let bytes = Stride::new(words.width(), self.stride).spread(words.bytes());
+                    memory.upload(work, "upload", &bytes, bytes.len())?;
                 }
             }
             (Binding::Input(input), _) => {

@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use lockstep_diff::{Fault, FaultKind, Format, Framing, Port, WordSlice, Words};
 
-use super::MARKER;
 use crate::pipeline::Extent;
+
+/// The byte that fills output buffers, so that a word which no kernel wrote is seen.
+pub const MARKER: u8 = 0xa5;
 
 /// Words past the end of what was written that are kept at the marker, to catch an overrun.
 pub const GUARD: usize = 16;

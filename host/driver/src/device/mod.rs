@@ -7,29 +7,28 @@ mod extent;
 mod output;
 mod queue;
 mod round;
+mod shared;
 mod stage;
 mod stride;
 mod work;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use lockstep_diff::Batch;
 
-pub use self::extent::take_written;
+pub use self::extent::{MARKER, take_written};
 use self::queue::DeviceQueue;
 use self::round::Round;
+use self::shared::{Shared, Site};
 use crate::card::Placement;
 use crate::opencl::{self, Context, Device, Program};
-use crate::pipeline::{Pipeline, Plan, Scope, Source, Stage};
+use crate::pipeline::{Pipeline, Plan, Source, Stage};
 use crate::target::{Slot, Target};
 use crate::{Error, Patience, Profile, lock};
-
-/// The byte that fills output buffers, so that a word which no kernel wrote is seen.
-pub const MARKER: u8 = 0xa5;
 
 const ABORTED: &str = "XRT reports an aborted compute unit as complete, so the fault may be the \
                        card's and not the firmware's: look at the card with `xrt-smi examine`";
@@ -49,27 +48,10 @@ pub enum Form {
 /// A pipeline on OpenCL devices.
 pub struct DeviceTarget {
     shared: Arc<Shared>,
+    /// On cards, the one queue of each site: two events at once could swap places inside a stream.
+    /// Elsewhere this is empty, and each slot has a queue of its own.
+    card_queues: Vec<SharedQueue>,
     rehearsal: Option<Arc<dyn Target>>,
-}
-
-struct Shared {
-    pipeline: Arc<Pipeline>,
-    /// A plan for each stage.
-    plans: Vec<Plan>,
-    sites: Vec<Site>,
-    patience: Patience,
-    profile: Mutex<Profile>,
-    /// Whether a kernel of the present run has hung, which ends the run in every slot.
-    hung: AtomicBool,
-}
-
-/// A whole pipeline's worth of kernels.
-struct Site {
-    /// A placement for each stage.
-    placements: Vec<Placement>,
-    /// The one queue of a card's compute units, where two events at once could swap places inside a
-    /// stream. Elsewhere each slot has its own.
-    only_queue: Option<SharedQueue>,
 }
 
 /// A queue, once it is in use.
@@ -117,8 +99,8 @@ impl DeviceTarget {
                 .extend(program.map(|program| Placement { program, kernels: BTreeMap::new() }));
             plans.push(plan.clone());
         }
-        let sites = vec![Site { placements, only_queue: None }];
-        Ok(Self::new(Arc::clone(&pipeline), plans, sites, patience).programmed_in(start.elapsed()))
+        let target = Self::new(Arc::clone(&pipeline), plans, vec![placements], patience);
+        Ok(target.programmed_in(start.elapsed()))
     }
 
     /// Runs a pipeline's card plans on programmed cards, spreading events over the placements.
@@ -135,12 +117,9 @@ impl DeviceTarget {
             .iter()
             .map(|stage| stage.card.clone().ok_or_else(|| no_plan(stage, "for a card")));
         let plans: Vec<_> = plans.collect::<Result<_, _>>()?;
-        let site = |placement| Site {
-            placements: vec![placement; plans.len()],
-            only_queue: Some(SharedQueue::default()),
-        };
-        let sites = placements.into_iter().map(site).collect();
-        Ok(Self::new(pipeline, plans, sites, patience))
+        let card_queues = placements.iter().map(|_| SharedQueue::default()).collect();
+        let sites = placements.into_iter().map(|placement| vec![placement; plans.len()]).collect();
+        Ok(Self { card_queues, ..Self::new(pipeline, plans, sites, patience) })
     }
 
     fn new(
@@ -152,6 +131,7 @@ impl DeviceTarget {
         let (profile, hung) = Default::default();
         Self {
             shared: Arc::new(Shared { pipeline, plans, sites, patience, profile, hung }),
+            card_queues: Vec::new(),
             rehearsal: None,
         }
     }
@@ -175,25 +155,17 @@ impl DeviceTarget {
     pub fn rehearsing(self, stand_in: Arc<dyn Target>) -> Self {
         Self { rehearsal: Some(stand_in), ..self }
     }
-}
 
-impl Shared {
     /// Forgets an earlier run's hang, unless it still holds a card's compute units.
     fn begin_run(&self) -> Result<(), Error> {
         opencl::release_ended();
-        let cards = self.sites.iter().filter(|site| site.only_queue.is_some());
-        let placements = cards.flat_map(|site| &site.placements);
-        let mut cards = placements.map(|placement| placement.program.context().device());
+        let mut cards = self.shared.devices().filter(|_| !self.card_queues.is_empty());
         if let Some(card) = cards.find(|card| opencl::has_hung_kernel(card)) {
             let recovery = opencl::recovery(card);
             return Err(Error::Pipeline(format!("a compute unit on {card} still hangs{recovery}")));
         }
-        self.hung.store(false, Ordering::Relaxed);
+        self.shared.hung.store(false, Ordering::Relaxed);
         Ok(())
-    }
-
-    fn launches_batches(&self) -> bool {
-        self.plans.iter().all(|plan| plan.scope == Scope::Batch)
     }
 }
 
@@ -203,9 +175,7 @@ fn no_plan(stage: &Stage, kind: &str) -> Error {
 
 impl Target for DeviceTarget {
     fn name(&self) -> String {
-        let placements = self.shared.sites.iter().flat_map(|site| &site.placements);
-        let mut devices: Vec<_> =
-            placements.map(|placement| placement.program.context().device().to_string()).collect();
+        let mut devices: Vec<_> = self.shared.devices().map(Device::to_string).collect();
         devices.sort();
         devices.dedup();
         let rehearsal =
@@ -215,12 +185,12 @@ impl Target for DeviceTarget {
 
     fn slot(&self, index: usize, count: usize) -> Result<Box<dyn Slot>, Error> {
         if index == 0 {
-            self.shared.begin_run()?;
+            self.begin_run()?;
         }
         let sites = self.shared.sites.len();
         let turns = (index..sites.max(index + 1)).step_by(count.max(1));
         let with_queue =
-            |site: usize| (site, self.shared.sites[site].only_queue.clone().unwrap_or_default());
+            |site: usize| (site, self.card_queues.get(site).cloned().unwrap_or_default());
         Ok(Box::new(DeviceSlot {
             index,
             remarks: String::new(),

@@ -3,9 +3,8 @@
 use lockstep_diff::{Fault, Port, Stream};
 use zerocopy::IntoBytes;
 
-use super::MARKER;
 use super::buffer::DeviceBuffer;
-use super::extent::{GUARD, Location, Room, Span, coalesce, is_marker, place};
+use super::extent::{GUARD, Location, MARKER, Room, Span, coalesce, is_marker, place};
 use super::round::Round;
 use super::stride::Stride;
 use super::work::Work;

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use lockstep_diff::{Fault, FaultKind};
 
-use super::Shared;
 use super::round::Round;
+use super::shared::Shared;
 use super::stage::{Phase, StageRun};
 use super::work::Work;
 use crate::opencl::{self, DeviceKind, Queue, State, recovery};
@@ -24,7 +24,7 @@ pub struct DeviceQueue {
 impl DeviceQueue {
     /// A queue on the target's `site`-th set of compute units.
     pub fn new(shared: &Shared, site: usize, is_first: bool) -> Result<Self, Error> {
-        let placements = &shared.sites[site].placements;
+        let placements = &shared.sites[site];
         let Some(first) = placements.first() else {
             return Err(Error::Pipeline("the pipeline has no stage to run".to_owned()));
         };

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::mode::Ramp;
-use super::{Direction, Mode};
+use super::mode::{Direction, Mode, Ramp};
 use crate::opencl::{DeviceKind, Grid};
 
 /// How a kernel's loop is shared among work-items.

@@ -2,8 +2,7 @@
 
 use std::fs;
 
-use super::mode::Ramp;
-use super::{ELEMENT_BYTES, Mode};
+use super::mode::{ELEMENT_BYTES, Mode, Ramp};
 use crate::Error;
 use crate::opencl::{Device, DeviceKind};
 

@@ -6,6 +6,7 @@
 
 mod kernels;
 mod limits;
+mod measurement;
 mod mode;
 mod trial;
 
@@ -15,14 +16,13 @@ use lockstep_diff::Tally;
 
 pub use kernels::{Form, source};
 pub use limits::check_size;
+pub use measurement::{Measurement, Step};
 pub use mode::{Direction, Mode};
 
 use crate::opencl::{self, Program, Queue};
-use crate::{Error, Patience, Times};
+use crate::{Error, Patience};
+use mode::ELEMENT_BYTES;
 use trial::{Outcome, Trial, Work};
-
-/// The bytes of an element, which is an `f64`.
-const ELEMENT_BYTES: usize = 8;
 
 /// Measures modes on one device, and verifies every element that they give.
 pub struct Benchmark {
@@ -44,35 +44,6 @@ pub struct Scale {
     pub iterations: usize,
     /// The form that the kernels were built in.
     pub form: Form,
-}
-
-/// The device's times for the three steps of a mode.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Measurement {
-    /// All inputs, from the host to the device.
-    pub upload: Step,
-    /// The kernel, whose loads and stores both count.
-    pub kernel: Step,
-    /// All outputs, from the device to the host.
-    pub download: Step,
-}
-
-/// The times that it took to move some bytes.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Step {
-    /// The bytes moved each time.
-    pub bytes: usize,
-    /// The times.
-    pub times: Times,
-}
-
-impl Step {
-    /// Gigabytes a second at the median time; `None` if the device's clock did not move.
-    pub fn rate(&self) -> Option<f64> {
-        Some(self.bytes as f64 / self.times.median()).filter(|rate| rate.is_finite())
-    }
 }
 
 impl Benchmark {

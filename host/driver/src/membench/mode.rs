@@ -2,8 +2,10 @@
 
 use serde::Serialize;
 
-use super::ELEMENT_BYTES;
 use crate::card::{Parameter, Passed, Signature};
+
+/// The bytes of an element, which is an `f64`.
+pub const ELEMENT_BYTES: usize = 8;
 
 /// Which side of a kernel has the many streams.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -6,8 +6,8 @@ use lockstep_core::{Encoding, Field, Layout};
 use lockstep_diff::{Batch, Comparison, Fault, FaultKind, Format, Order, Port, Tally, WordSlice};
 use zerocopy::FromBytes;
 
-use super::mode::Ramp;
-use super::{ELEMENT_BYTES, Measurement, Mode};
+use super::measurement::Measurement;
+use super::mode::{ELEMENT_BYTES, Mode, Ramp};
 use crate::device::MARKER;
 use crate::opencl::{self, Buffer, Command, Error, Grid, Kernel, Queue, Staging};
 use crate::{GaveUp, Patience};

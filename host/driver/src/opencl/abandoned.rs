@@ -4,7 +4,8 @@ use std::any::Any;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Command, Device, State};
+use super::command::{Command, State};
+use super::discovery::Device;
 use crate::lock;
 
 /// Something that is kept until its commands have ended.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use opencl3::error_codes::{CL_SUCCESS, ClError};
 
-use super::Error;
+use super::error::Error;
 
 /// Calls the OpenCL function `name` in order to do `action`, which a failure's message names.
 pub fn call<T>(

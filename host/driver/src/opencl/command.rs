@@ -10,8 +10,8 @@ use opencl3::error_codes::ClError;
 use opencl3::event::{CL_COMPLETE, CL_RUNNING, CommandExecutionStatus, Event, release_event};
 use opencl3::types::cl_event;
 
-use super::Error;
 use super::call::{call, trace};
+use super::error::Error;
 
 /// The status of a command that nobody has asked about.
 const UNSEEN: i32 = i32::MAX;

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::sync::Arc;
 
 use super::call::{Handle, call};
-use super::{Device, Error};
+use super::discovery::Device;
+use super::error::Error;
 
 /// An open device. Clones share it.
 #[derive(Clone, Debug)]

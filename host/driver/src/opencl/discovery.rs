@@ -12,7 +12,8 @@ use opencl3::platform::{Platform, get_platforms};
 use serde::Serialize;
 
 use super::call::call;
-use super::{Error, icd, xilinx};
+use super::error::Error;
+use super::{icd, xilinx};
 use crate::lock;
 
 /// XRT's query for a device's PCIe address.

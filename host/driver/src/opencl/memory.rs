@@ -6,7 +6,8 @@ use opencl3::error_codes::ClError;
 use opencl3::memory::{CL_MEM_READ_WRITE, ClMem, retain_mem_object};
 
 use super::call::{Handle, call};
-use super::{Context, Error};
+use super::context::Context;
+use super::error::Error;
 
 /// Device memory.
 #[derive(Debug)]

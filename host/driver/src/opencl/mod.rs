@@ -15,6 +15,7 @@ mod memory;
 mod program;
 mod queue;
 mod staging;
+mod transfer;
 mod xilinx;
 
 pub use abandoned::{abandon, exit_if_abandoned};

@@ -14,7 +14,11 @@ use opencl3::types::cl_mem;
 use zerocopy::{Immutable, IntoBytes};
 
 use super::call::{Handle, call};
-use super::{Buffer, Context, DeviceKind, Error, xilinx};
+use super::context::Context;
+use super::discovery::DeviceKind;
+use super::error::Error;
+use super::memory::Buffer;
+use super::xilinx;
 
 /// Kernels, compiled for a device or programmed into a card. Clones share them.
 #[derive(Clone, Debug)]

@@ -1,18 +1,21 @@
 //! A command queue whose every call returns at once.
 
 use std::ops::Range;
+use std::ptr;
 use std::sync::Arc;
-use std::{ptr, slice};
 
 use opencl3::command_queue::{
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE, CommandQueue,
 };
 use opencl3::memory::ClMem;
-use opencl3::types::CL_NON_BLOCKING;
 
 use super::call::{Handle, call};
-use super::command::events;
-use super::{Buffer, Command, Context, DeviceKind, Error, Kernel, Staging, State};
+use super::command::{Command, State, events};
+use super::context::Context;
+use super::discovery::DeviceKind;
+use super::error::Error;
+use super::memory::Buffer;
+use super::program::Kernel;
 use crate::Patience;
 
 /// A fill pattern for each byte. Against the standard, XRT reads one only when its command runs.
@@ -77,64 +80,6 @@ impl Queue {
     /// Its device.
     pub fn context(&self) -> &Context {
         &self.context
-    }
-
-    /// Uploads `range` of `from` to byte `offset` of `to`.
-    ///
-    /// # Panics
-    /// If `range` is not inside `from`.
-    pub fn upload(
-        &self,
-        from: &mut Staging,
-        range: Range<usize>,
-        to: &mut Buffer,
-        offset: usize,
-        after: &[Command],
-    ) -> Result<Command, Error> {
-        from.lend(range.clone(), |start| {
-            // SAFETY: `lend` checked the range, and keeps it alive and untouched until the command ends.
-            let enqueue = || unsafe {
-                let bytes = slice::from_raw_parts(start, range.len());
-                self.handle.enqueue_write_buffer(
-                    &mut to.handle,
-                    CL_NON_BLOCKING,
-                    offset,
-                    bytes,
-                    &events(after),
-                )
-            };
-            let detail = format_args!("{} bytes to byte {offset}", range.len());
-            Command::enqueue("clEnqueueWriteBuffer", "upload", detail, enqueue)
-        })
-    }
-
-    /// Downloads from byte `offset` of `from` into `range` of `to`.
-    ///
-    /// # Panics
-    /// If `range` is not inside `to`.
-    pub fn download(
-        &self,
-        from: &Buffer,
-        offset: usize,
-        to: &mut Staging,
-        range: Range<usize>,
-        after: &[Command],
-    ) -> Result<Command, Error> {
-        to.lend(range.clone(), |start| {
-            // SAFETY: `lend` checked the range, and keeps it alive and untouched until the command ends.
-            let enqueue = || unsafe {
-                let bytes = slice::from_raw_parts_mut(start, range.len());
-                self.handle.enqueue_read_buffer(
-                    &from.handle,
-                    CL_NON_BLOCKING,
-                    offset,
-                    bytes,
-                    &events(after),
-                )
-            };
-            let detail = format_args!("{} bytes from byte {offset}", range.len());
-            Command::enqueue("clEnqueueReadBuffer", "download", detail, enqueue)
-        })
     }
 
     /// Sets every byte in `range` of a buffer, on the device.

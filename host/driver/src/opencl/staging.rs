@@ -8,7 +8,12 @@ use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_R
 use opencl3::types::CL_NON_BLOCKING;
 use zerocopy::IntoBytes;
 
-use super::{Buffer, Command, DeviceKind, Error, Queue, release_when_ended};
+use super::abandoned::release_when_ended;
+use super::command::Command;
+use super::discovery::DeviceKind;
+use super::error::Error;
+use super::memory::Buffer;
+use super::queue::Queue;
 use crate::Patience;
 
 /// Host memory for transfers, aligned for any word. It is pinned for a GPU, which then moves it at

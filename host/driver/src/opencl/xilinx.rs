@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::{env, fs};
 
-use super::Error;
+use super::error::Error;
 use super::icd::{Registration, variable};
 
 /// The first version of XRT that needs no `XILINX_XRT`, and may be in `lib64`. It is that of 2025.2.

@@ -5,7 +5,8 @@ use std::fmt;
 use zerocopy::little_endian::{U16, U32, U64};
 use zerocopy::{FromBytes, Immutable, KnownLayout};
 
-use super::{Mode, padded_text};
+use super::contents::Mode;
+use super::text::padded_text;
 
 const MAGIC: [u8; 8] = *b"xclbin2\0";
 pub const HEADER_BYTES: usize = size_of::<Header>();

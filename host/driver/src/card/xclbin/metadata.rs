@@ -5,7 +5,9 @@ use std::collections::btree_map::Entry;
 
 use roxmltree::{Document, Node};
 
-use super::{Argument, ArgumentKind, Kernel, Malformed, Section, printable};
+use super::container::{Malformed, Section};
+use super::contents::{Argument, ArgumentKind, Kernel};
+use super::text::printable;
 
 #[derive(Default)]
 pub struct Metadata {

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use zerocopy::little_endian::{I32, U32, U64};
 use zerocopy::{FromBytes, Immutable, KnownLayout};
 
-use super::container::Container;
+use super::container::{Container, Malformed, Section};
+use super::contents::{ComputeUnit, Memory};
 use super::metadata::Declared;
-use super::{ComputeUnit, Malformed, Memory, Section, padded_text};
+use super::text::padded_text;
 
 /// The control protocol, in byte 1 of a compute unit's properties, of one that nothing starts.
 const FREE_RUNNING: u8 = 2;
