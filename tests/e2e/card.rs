@@ -1,6 +1,7 @@
 //! What can be known of a card's firmware with no XRT at hand.
 
 mod checks;
+mod discovery;
 mod driver;
 mod files;
 #[path = "../tools/card/packer.rs"]

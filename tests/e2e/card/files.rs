@@ -134,3 +134,18 @@ fn a_packed_file_reads_back() {
     assert_eq!([0, 1, 2].map(|index| kernel.memories(index)), [vec![0, 1], vec![], vec![4, 5]]);
     assert_eq!(file.uuid, "01010101-0101-0101-0101-010101010101");
 }
+
+#[test]
+fn grouped_tables_are_read_as_a_pair_and_stale_plain_rows_are_ignored() {
+    let design = Design::of_listing("void k(int *a);", 1);
+    // The plain tables have more memories than the grouped ones, and a compute unit that is gone.
+    let mut stale = design.clone();
+    stale.kernel("k").units = vec![vec![(0, 9)], vec![(0, 1)]];
+    let [xml, (_, memories), units, (_, connections)] = design.sections();
+    let [_, plain_memories, _, plain_connections] = stale.sections();
+    let sections =
+        [xml, plain_memories, units, plain_connections, (26, memories), (27, connections)];
+    let folder = Folder::default();
+    folder.write("a", design.pack_sections(&sections));
+    folder.lockstep("devices --xclbin a").exits(0).says("k_1: bank0\n");
+}

@@ -92,3 +92,11 @@ fn an_unknown_emulation_mode_is_named_and_nothing_aborts() {
         outcome.exits(2).complains(&format!("XCL_EMULATION_MODE is {mode:?}"));
     }
 }
+
+#[test]
+fn an_xrt_that_would_abort_blocks_no_other_device() {
+    let xrt = Xrt::noop();
+    xrt.folder.write("vendors/pocl.icd", std::fs::read("/etc/OpenCL/vendors/pocl.icd").unwrap());
+    let mut command = xrt.around(xrt.folder.command("run pixel --events 1 --set words=8"));
+    Outcome::of(command.env_remove("XILINX_XRT")).exits(0).says("Portable Computing Language");
+}

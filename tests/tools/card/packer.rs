@@ -2,7 +2,7 @@
 
 /// The platform of an Alveo U250.
 pub const U250: &str = "xilinx_u250_gen3x16_xdma_4_1_202210_1";
-/// Memories from this index on are streams; those before it are banks of 16 GiB.
+/// Memories from this index on are streams; those before it are banks.
 pub const FIRST_STREAM: usize = 4;
 
 /// What an argument takes.
@@ -30,6 +30,7 @@ pub struct Design {
     pub mode: u16,
     /// Every byte of the UUID.
     pub uuid: u8,
+    pub bank_mebibytes: u64,
     pub kernels: Vec<Kernel>,
 }
 
@@ -56,7 +57,7 @@ impl Design {
         });
         let kernels: Vec<_> = kernels.collect();
         assert!(!kernels.is_empty(), "no prototype in\n{listing}");
-        Self { xsa_name: U250.to_owned(), mode: 0, uuid: 1, kernels }
+        Self { xsa_name: U250.to_owned(), mode: 0, uuid: 1, bank_mebibytes: 16 << 10, kernels }
     }
 
     /// The kernel of this name.
@@ -66,9 +67,17 @@ impl Design {
 
     /// The file.
     pub fn pack(&self) -> Vec<u8> {
+        self.pack_sections(&self.sections())
+    }
+
+    /// The kind and bytes of EMBEDDED_METADATA, MEM_TOPOLOGY, IP_LAYOUT and CONNECTIVITY.
+    pub fn sections(&self) -> [(u32, Vec<u8>); 4] {
         let (ips, connections) = self.compute_units();
-        let sections =
-            [(2_u32, self.xml().into_bytes()), (6, self.memories()), (8, ips), (7, connections)];
+        [(2, self.xml().into_bytes()), (6, self.memories()), (8, ips), (7, connections)]
+    }
+
+    /// A file with this design's header, and any sections.
+    pub fn pack_sections(&self, sections: &[(u32, Vec<u8>)]) -> Vec<u8> {
         let mut file = padded(b"xclbin2", 456 + 40 * sections.len());
         file[8..296].fill(0xff);
         put(&mut file, 330, &[2, 13]);
@@ -105,7 +114,7 @@ impl Design {
         let mut table = count.to_le_bytes().to_vec();
         for index in 0..count {
             let (kind, kibibytes, tag) = match index.checked_sub(FIRST_STREAM as u64) {
-                None => (1, 16_u64 << 20, format!("bank{index}")),
+                None => (1, self.bank_mebibytes << 10, format!("bank{index}")),
                 Some(stream) => (9, 0, format!("dc_{stream}")),
             };
             table.extend(padded(&[kind, 1], 8));

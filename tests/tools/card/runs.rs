@@ -1,6 +1,7 @@
 //! Whole commands against XRT's noop mode, which checks every call and runs no kernel.
 
 use super::Xrt;
+use super::packer::Design;
 
 const RUN: &str = "run pixel --events 6 --xclbin pixel.xclbin";
 
@@ -61,4 +62,30 @@ fn what_would_crash_xrt_or_hang_a_card_is_refused_first_and_all_at_once() {
         .complains("built for hw_emu");
     xrt.folder.write("pixel.xclbin", &design.pack()[..1000]);
     xrt.lockstep(RUN).exits(2).complains("pixel.xclbin: section EMBEDDED_METADATA");
+}
+
+#[test]
+fn a_unit_that_leaves_its_output_unfinished_is_named_as_it_may_have_been_aborted() {
+    let xrt = Xrt::noop();
+    xrt.pack("pixel.xclbin", "pixel", 1);
+    xrt.lockstep(RUN).exits(1).says("pixel_decode:{pixel_decode_1}").says("xrt-smi examine");
+}
+
+#[test]
+fn a_whole_f150_run_draws_no_warning_from_xrt() {
+    let xrt = Xrt::noop();
+    xrt.pack("f150.xclbin", "f150", 1);
+    let outcome = xrt.lockstep("run f150 --xclbin f150.xclbin --events 2").exits(1);
+    assert_eq!(outcome.stderr, "");
+    assert!(!outcome.stdout.contains("[XRT]"), "{}", outcome.stdout);
+}
+
+#[test]
+fn the_buffers_of_all_stages_must_fit_their_bank_together() {
+    let xrt = Xrt::noop();
+    let design = Design { bank_mebibytes: 256, ..xrt.pack("f150.xclbin", "f150", 1) };
+    xrt.folder.write("f150.xclbin", design.pack());
+    let run = "run f150 --xclbin f150.xclbin --events 1";
+    xrt.lockstep(run).exits(2).complains("MiB together, and it holds 256 MiB");
+    xrt.lockstep(&format!("{run} --stage slicing")).exits(1).says("wrote nothing");
 }
