@@ -1,10 +1,16 @@
-//! The `lockstep` command. Its interface is the command line; the libraries are the other crates.
+//! The `lockstep` command. Its interface is the command line; the library is the crate `lockstep`.
 #![forbid(unsafe_code)]
 
-mod check;
 mod commands;
-mod report;
+mod flags;
+mod progress;
+mod signals;
+mod status;
 
 pub use commands::main;
+
 #[doc(hidden)]
-pub use lockstep::pipelines;
+#[deprecated(note = "use the crate `lockstep`, whose `open` gives any pipeline")]
+pub mod pipelines {
+    pub use lockstep::pipelines::*;
+}

@@ -131,6 +131,9 @@ pub struct Finding {
     /// Where the actual word stands in its file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actual_at: Option<Location>,
+    /// The clock cycle in which a simulated design gave the word.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cycle: Option<u64>,
 }
 
 impl Finding {
@@ -151,6 +154,7 @@ impl Finding {
             consequence_of: None,
             expected_at: None,
             actual_at: None,
+            cycle: None,
         }
     }
 }

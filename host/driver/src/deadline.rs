@@ -37,6 +37,11 @@ impl Patience {
         Self { timeout, stop: Arc::default() }
     }
 
+    /// Waits of another length, which stop together with these.
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        Self { timeout, stop: Arc::clone(&self.stop) }
+    }
+
     /// Ends every wait of this and of its clones, now and from now on.
     pub fn stop(&self) {
         self.stop.store(true, Ordering::Relaxed);

@@ -59,6 +59,14 @@ pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
+/// Rows in aligned columns, under a header in capitals.
+pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let mut table = comfy_table::Table::new();
+    table.load_style(comfy_table::presets::NOTHING).set_header(header.map(str::to_uppercase));
+    table.add_rows(rows.map(|row| row.map(|cell| printable(&cell))));
+    table.trim_fmt() + "\n"
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
+use lockstep::text::{printable, shell_line};
 use sha2::{Digest, Sha256};
 
 use self::folder::{Folder, MERGE_SCRIPT, MERGED, PREVIOUS, Record, SHARD_SCRIPT};
 use self::slurm::{Jobs, ranges};
 use super::{Status, merge};
-use crate::report::{ReportArgs, printable, shell_line};
+use crate::flags::ReportArgs;
 
 /// Divide a run or fuzz among Slurm jobs, and merge their reports into one verdict
 ///
@@ -186,7 +187,7 @@ impl Args {
             _ => bail!("a campaign's command begins with run or fuzz"),
         };
         let tried = ["lockstep"].into_iter().chain(words.clone()).chain(out.map(|_| "--out=."));
-        if let Err(error) = super::Command::try_parse_from(tried) {
+        if let Err(error) = super::CommandLine::try_parse_from(tried) {
             bail!(
                 "the shards' command would fail: {}",
                 error.to_string().trim_start_matches("error: ").trim_end()

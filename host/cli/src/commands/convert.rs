@@ -5,10 +5,11 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use lockstep::text::printable;
+use lockstep::write_whole;
 use lockstep_diff::files::{self, Conversion, FileFormat};
 
 use super::{Status, reading};
-use crate::report::{printable, write_whole};
 
 /// Writes a vector file in another format, or prints its valid words as plain hex
 #[derive(clap::Args)]
@@ -80,5 +81,5 @@ fn save(bytes: &[u8], Args { input, output, .. }: &Args) -> Result<()> {
         return fs::write(output, bytes)
             .with_context(|| format!("cannot write {}", output.display()));
     }
-    write_whole(&target, bytes)
+    Ok(write_whole(&target, bytes)?)
 }

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use indicatif::BinaryBytes;
+use lockstep::text::{printable, table};
 use lockstep_host::card::{Backend, ComputeUnit, Kernel, Request, Survey, Xclbin};
 use lockstep_host::opencl::{self, Device, DeviceKind};
 use serde_json::{Value, json};
 
 use super::Status;
-use super::list::table;
-use crate::report::printable;
 
 /// List the OpenCL devices, what each xclbin holds and how they would pair
 #[derive(clap::Args)]

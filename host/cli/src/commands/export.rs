@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use lockstep::export::{self, render};
+use lockstep::pipelines::{BUILT_IN, user};
 
 use super::Status;
-use crate::pipelines::{BUILT_IN, user};
 
 /// Write source code for your design and test bench: word layouts, or a reader and writer of vector sets
 #[derive(clap::Args)]

@@ -1,81 +1,66 @@
 //! `lockstep fuzz`.
 
-use std::ops::ControlFlow;
+use std::ffi::OsString;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
-use lockstep_host::runner::Ending;
+use lockstep::Check;
 
-use super::Status;
-use crate::check::{
-    self, ExpectArgs, GeneratorArgs, PipelineArgs, Replay, Session, ShareArgs, Source, TargetArgs,
-    Workload,
-};
-use crate::report::{Report, ReportArgs};
-
-const DEFAULT_TIME: Duration = Duration::from_secs(10);
+use super::{Status, reading};
+use crate::flags::{self, EventArgs, PipelineArgs, ReportArgs, TargetArgs};
 
 /// Search for an event that the target gets wrong, and make it small
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  lockstep fuzz pixel --exec './sim {in} {out}' --time 60 --out failure
-  lockstep fuzz f150 --stage slicing --events 100000 --out failure")]
+  lockstep fuzz dct.toml
+  lockstep fuzz pixel --exec './sim {in} {out}' --time 60 --keep-going
+  lockstep fuzz f150 --stage slicing --thorough --events 100000 --out failure")]
 pub struct Args {
     #[command(flatten)]
     pipeline: PipelineArgs,
+    /// Your own events, to start from and mutate: a detector's own file, a vector set or PORT=FILE
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<OsString>,
     /// Where to save the shrunk failure, as a vector set
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", default_value = "lockstep-failure")]
     out: PathBuf,
-    /// End the search, but not the shrinking, after this long [default: 10, without --events]
-    #[arg(long, value_name = "SECONDS", value_parser = check::seconds)]
+    /// End the search after this long; shrinking takes the time that it needs [default: 10, without --events]
+    #[arg(long, value_name = "SECONDS", value_parser = flags::seconds)]
     time: Option<Duration>,
+    /// Also vary the conditions that you have not set, and go past the default sizes
+    #[arg(long)]
+    thorough: bool,
+    /// Go on after a failure, and save one of each kind in --out, as failure-1, failure-2 and so on
+    #[arg(long)]
+    keep_going: bool,
     /// Compare these outputs only
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     ports: Vec<String>,
     #[command(flatten)]
-    generator: GeneratorArgs,
-    #[command(flatten)]
-    share: ShareArgs,
+    events: EventArgs,
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
     report: ReportArgs,
+    #[command(flatten)]
+    reading: reading::Flags,
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    args.report.deliver(|report| args.search(report))
+    args.report.deliver(args.check().map(|check| check.outcome()))
 }
 
 impl Args {
-    fn search(&self, report: &mut Report) -> Result<()> {
-        let expect = &ExpectArgs { expect: Vec::new(), ports: self.ports.clone() };
-        let workload = Workload::open(&self.pipeline, self.generator, Source::Fuzz, report)?;
-        let mut session = Session::check(workload, &self.target, expect, self.share, report)?;
-        // A folder that cannot take the failure is refused now, not after the search.
-        drop(check::begin_set(&self.out, &session.job.selection.pipeline, None)?);
-
-        let time = self.time.or(self.generator.events.is_none().then_some(DEFAULT_TIME));
-        let start = Instant::now();
-        let ledger = session.run(report, |checked| {
-            let is_over = checked.tally.findings_total > 0
-                || time.is_some_and(|time| start.elapsed() >= time);
-            Ok(if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-        })?;
-        let searched = start.elapsed().as_secs_f64();
-        report.measured.json.insert("search_seconds".to_owned(), searched.into());
-        let Some(failure) = ledger.failures.first() else {
-            if ledger.ending == Ending::Cut {
-                report.notes.push(format!("The search ended after {searched:.1} s."));
-            }
-            return Ok(());
-        };
-        report
-            .notes
-            .push(format!("The search found event {} after {searched:.2} s.", failure.event));
-        Replay { pipeline: &self.pipeline, target: &self.target, expect }
-            .save(&session, failure, true, &self.out, report)?;
-        ledger.keep_printed(&self.out)
+    fn check(&self) -> Result<Check> {
+        let mut check = self.pipeline.check(&self.events)?.ports(&self.ports).out(&self.out);
+        self.target.apply(&mut check)?;
+        (check.options.inputs, check.options.reading) =
+            (self.inputs.clone(), self.reading.options());
+        let search = check.options.search.insert(Default::default());
+        (search.time, search.thorough, search.keep_going) =
+            (self.time, self.thorough, self.keep_going);
+        Ok(check)
     }
 }

@@ -4,17 +4,16 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 
 use anyhow::{Context, Result, ensure};
-use comfy_table::Table;
-use comfy_table::presets::NOTHING;
+use lockstep::memory;
+use lockstep::pipelines::{self, BUILT_IN, Setting, Settings, settings_table};
+use lockstep::text::table;
 use lockstep_core::Layout;
 use lockstep_diff::{Format, Port};
 use lockstep_host::card::Signature;
 use lockstep_host::pipeline::{Pipeline, Plan};
 use serde_json::{Value, json};
 
-use super::{Status, memory};
-use crate::pipelines::{self, BUILT_IN, Setting, Settings};
-use crate::report::printable;
+use super::Status;
 
 /// Show the pipelines, or one's stages, ports, settings, layouts and kernel signatures
 #[derive(clap::Args)]
@@ -180,19 +179,4 @@ fn layouts(pipeline: &Pipeline) -> Vec<Layout<'static>> {
 fn signatures(pipeline: &Pipeline) -> Vec<Signature> {
     let plans = pipeline.stages.iter().filter_map(|stage| stage.card.as_ref());
     plans.flat_map(|plan: &Plan| Signature::of_plan(pipeline, plan)).collect()
-}
-
-pub(super) fn settings_table(settings: &[Setting]) -> String {
-    let row = |setting: &Setting| [setting.key, setting.default, setting.about].map(str::to_owned);
-    table(["setting", "default", "meaning"], settings.iter().map(row))
-}
-
-pub(super) fn table<const N: usize>(
-    header: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
-) -> String {
-    let mut table = Table::new();
-    table.load_style(NOTHING).set_header(header.map(str::to_uppercase));
-    table.add_rows(rows.map(|row| row.map(|cell| printable(&cell))));
-    table.trim_fmt() + "\n"
 }

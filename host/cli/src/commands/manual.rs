@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 
-use super::{Command, Status};
+use super::{CommandLine, Status};
 
 /// Print completions for a shell
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub struct ManArgs {
 pub fn completions(args: &CompletionsArgs) -> Result<Status> {
     // Into memory first, as the generator panics at a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Command::command(), "lockstep", &mut script);
+    clap_complete::generate(args.shell, &mut CommandLine::command(), "lockstep", &mut script);
     std::io::stdout().write_all(&script)?;
     Ok(Status::Success)
 }
@@ -41,9 +41,9 @@ pub fn completions(args: &CompletionsArgs) -> Result<Status> {
 pub fn man(args: &ManArgs) -> Result<Status> {
     match &args.out {
         Some(folder) => std::fs::create_dir_all(folder)
-            .and_then(|()| clap_mangen::generate_to(Command::command(), folder))
+            .and_then(|()| clap_mangen::generate_to(CommandLine::command(), folder))
             .with_context(|| format!("cannot write in {}", folder.display()))?,
-        None => clap_mangen::Man::new(Command::command()).render(&mut std::io::stdout())?,
+        None => clap_mangen::Man::new(CommandLine::command()).render(&mut std::io::stdout())?,
     }
     Ok(Status::Success)
 }

@@ -9,7 +9,6 @@ mod export;
 mod fuzz;
 mod list;
 mod manual;
-mod memory;
 mod merge;
 mod model;
 mod pack;
@@ -17,16 +16,27 @@ mod reading;
 mod run;
 mod show;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::report::printable;
+use crate::flags::remove_earlier_reports;
+use crate::status::{Status, complain};
 
 /// Checks FPGA firmware against a bit-exact model, and names the first field that differs.
 #[derive(Parser)]
 #[command(name = "lockstep", version, after_help = EXIT_STATUS)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+    /// Trace every OpenCL call, and give the counts of the whole search after a shrunk failure
+    #[arg(long, global = true, help_heading = "Report")]
+    verbose: bool,
+}
+
+#[derive(clap::Subcommand)]
 enum Command {
     Run(run::Args),
     Model(model::Args),
@@ -51,20 +61,27 @@ Example:
 
 Exit status: 0 match, 1 mismatch, 2 could not compare.";
 
-/// How a command ended. Its number is the exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    /// Everything matched, or there was nothing to compare.
-    Success = 0,
-    /// The target is wrong.
-    Mismatch = 1,
-    /// There is no verdict, and the reason has been printed.
-    NoVerdict = 2,
-}
-
 /// Runs the command that this process's arguments name.
 pub fn main() -> ExitCode {
-    let result = match Command::parse() {
+    let status = run(&Vec::from_iter(std::env::args_os())).unwrap_or_else(|error| {
+        if is_closed_pipe(&error) {
+            return Status::Success;
+        }
+        complain("error", &format!("{error:#}"));
+        Status::NoVerdict
+    });
+    _ = io::stdout().flush();
+    lockstep_host::opencl::exit_if_abandoned(status as u8);
+    ExitCode::from(status as u8)
+}
+
+fn run(words: &[OsString]) -> anyhow::Result<Status> {
+    let parsed = CommandLine::try_parse_from(words);
+    let asks_for_help = parsed.as_ref().is_err_and(|error| !error.use_stderr());
+    if !asks_for_help && words.iter().all(|word| word != "campaign") {
+        remove_earlier_reports(words)?;
+    }
+    match parsed.unwrap_or_else(|error| error.exit()).command {
         Command::Run(args) => run::run(args),
         Command::Model(args) => model::run(args),
         Command::Fuzz(args) => fuzz::run(args),
@@ -80,18 +97,7 @@ pub fn main() -> ExitCode {
         Command::List(args) => list::run(args),
         Command::Completions(args) => manual::completions(&args),
         Command::Man(args) => manual::man(&args),
-    };
-    let status = result.unwrap_or_else(|error| {
-        if is_closed_pipe(&error) {
-            return Status::Success;
-        }
-        let lines: Vec<_> = format!("{error:#}").lines().map(printable).collect();
-        _ = writeln!(io::stderr(), "error: {}", lines.join("\n"));
-        Status::NoVerdict
-    });
-    _ = io::stdout().flush();
-    lockstep_host::opencl::exit_if_abandoned(status as u8);
-    ExitCode::from(status as u8)
+    }
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use anyhow::{Context, Result, bail, ensure};
+use lockstep::pipelines::user::integer;
 use lockstep_diff::{Format, Words, files};
 
 use super::{Status, reading};
-use crate::pipelines::user::integer;
 
 /// Packs raw integers into the fields of a word, and prints it in hex
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use lockstep_diff::files::{
     ByteOrder, FileFormat, FixedPoint, MAX_WIDTH, Radix, ReadOptions, Sideband,
 };
 
-pub(crate) use crate::pipelines::user::layout;
+pub(crate) use lockstep::pipelines::user::layout;
 
 /// How to read a file that does not say.
 #[derive(Clone, clap::Args)]

@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
+use lockstep::text::printable;
 use lockstep_core::{Field, Layout};
 use lockstep_diff::files::{self, Boundaries, Link, Place, ReadOptions, VectorFile};
 use lockstep_diff::{Format, Framing, Part, Port, WordSlice, Words};
 use serde::Serialize;
 
 use super::{Status, reading};
-use crate::report::printable;
 
 /// Decodes words into their fields
 #[derive(clap::Args)]

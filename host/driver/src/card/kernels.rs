@@ -1,5 +1,6 @@
 //! Whether an xclbin's kernels are the ones that the host will call.
 
+use std::fmt;
 use std::str::FromStr;
 
 use super::signature::{Passed, Signature};
@@ -38,6 +39,16 @@ impl FromStr for Rename {
         let instances = instances.split(['{', ',', '}', ' ']).filter(|name| !name.is_empty());
         let instances = instances.map(str::to_owned).collect();
         Ok(Self { ours: ours.to_owned(), theirs: theirs.to_owned(), instances })
+    }
+}
+
+impl fmt::Display for Rename {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}={}", self.ours, self.theirs)?;
+        match &self.instances[..] {
+            [] => Ok(()),
+            instances => write!(f, ":{{{}}}", instances.join(",")),
+        }
     }
 }
 

@@ -99,14 +99,14 @@ impl Job {
         digest: impl Fn(&Checked<'_>) -> T + Sync,
         deliver: impl FnMut(Checked<'_>, T) -> Result<ControlFlow<()>, Error> + Send,
     ) -> Result<Ending, Error> {
-        let limit = supply.limit.unwrap_or(u64::MAX);
+        let all = supply.start..supply.limit.unwrap_or(u64::MAX);
         let (generator, reading) = (supply.generator.as_ref(), Turns::new((&mut supply.files, 0)));
         let delivery = Turns::new(Delivery { deliver, has_gap: false, ended: None });
         let work = |thread: usize| {
             let mut turn = Leaving { turn: thread as u64, reading: &reading, delivery: &delivery };
             let mut checker = None;
             loop {
-                let loaded = self.load(&mut checker, thread, turn.turn, limit, generator, &reading);
+                let loaded = self.load(&mut checker, thread, turn.turn, &all, generator, &reading);
                 let checked = match loaded {
                     Ok(None) => break,
                     Ok(Some(checker)) => checker.check().map(|checked| (digest(&checked), checked)),
@@ -137,11 +137,11 @@ impl Job {
         checker: &'c mut Option<Checker<'a>>,
         thread: usize,
         turn: u64,
-        limit: u64,
+        all: &Range<u64>,
         generator: Option<&Generator>,
         reading: &Turns<(&mut Files, u64)>,
     ) -> Result<Option<&'c mut Checker<'a>>, Error> {
-        let indices = self.indices(turn, limit);
+        let indices = self.indices(turn, all);
         if indices.is_empty() {
             return Ok(None);
         }
@@ -175,12 +175,12 @@ impl Job {
         Ok((checker.inputs.events() > 0).then_some(checker))
     }
 
-    fn indices(&self, turn: u64, limit: u64) -> Range<u64> {
+    fn indices(&self, turn: u64, all: &Range<u64>) -> Range<u64> {
         let number =
             turn.saturating_mul(self.shard.count.into()).saturating_add(self.shard.index.into());
         let size = self.batch.get() as u64;
-        let start = number.saturating_mul(size);
-        start..start.saturating_add(size).min(limit)
+        let start = number.saturating_mul(size).saturating_add(all.start);
+        start..start.saturating_add(size).min(all.end)
     }
 
     fn record(&self, step: &str, time: Duration) {

@@ -24,7 +24,9 @@ pub struct Supply {
     pub generator: Option<Generator>,
     /// The files that hold the events, and those that hold their expected outputs.
     pub files: Files,
-    /// The most events to run.
+    /// The index of the first event, for a generator.
+    pub start: u64,
+    /// The index before which the run ends.
     pub limit: Option<u64>,
 }
 

@@ -69,6 +69,15 @@ impl Target for ExecTarget {
     fn slot(&self, _index: usize, _count: usize) -> Result<Box<dyn Slot>, Error> {
         Ok(Box::new(ExecSlot { target: self.clone(), printed: String::new() }))
     }
+
+    /// Many simulators write into the folder that they run in, so two at once would collide.
+    fn needs_one_job(&self) -> bool {
+        true
+    }
+
+    fn needs_reset(&self) -> bool {
+        false
+    }
 }
 
 impl Slot for ExecSlot {

@@ -5,7 +5,9 @@ mod inject;
 mod model;
 mod process;
 
-use lockstep_diff::Batch;
+use std::path::{Path, PathBuf};
+
+use lockstep_diff::{Batch, Finding};
 
 pub use exec::ExecTarget;
 pub use inject::{Injection, Injector};
@@ -25,6 +27,38 @@ pub trait Target: Send + Sync {
     /// The times of its steps so far.
     fn profile(&self) -> Profile {
         Profile::default()
+    }
+
+    /// Whether its slots would disturb each other, so that it gets one unless the user asks for more.
+    fn needs_one_job(&self) -> bool {
+        false
+    }
+
+    /// Whether a hang leaves it unusable until it is reset. If not, a new slot starts afresh.
+    fn needs_reset(&self) -> bool {
+        true
+    }
+
+    /// Whether it notices a hang for itself, long before the deadline.
+    fn finds_hangs_quickly(&self) -> bool {
+        false
+    }
+
+    /// What a summary should say of its work so far, such as its latency.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Runs a saved failure again to leave evidence in `folder`, such as a waveform, and to add
+    /// what it sees to the findings. Gives each file with what to call it.
+    fn observe(
+        &self,
+        _inputs: &Batch,
+        _likely: &Batch,
+        _findings: &mut [Finding],
+        _folder: &Path,
+    ) -> Result<Vec<(String, PathBuf)>, Error> {
+        Ok(Vec::new())
     }
 }
 

@@ -17,7 +17,9 @@ use lockstep_diff::{Batch, Event, EventReader, Stream, Words};
 use lockstep_host::pipeline::{Constant, Pipeline};
 use lockstep_model::Draw;
 
-pub use settings::{Setting, Settings};
+pub use settings::{Setting, Settings, settings_table};
+
+use crate::event_writer::first_too_wide;
 
 /// Every built-in pipeline.
 pub const BUILT_IN: &[BuiltIn] = &[pixel::PIPELINE, f150::PIPELINE, ecal::PIPELINE];
@@ -107,9 +109,9 @@ pub trait Events: Send + Sync {
     }
 
     /// Appends to `inputs`, which are ports of a user's sound `event`, a sound copy of it with a few
-    /// changes. The caller ends the event.
-    fn mutate(&self, _event: Event<'_>, draw: Draw, inputs: &mut [Stream]) -> Result<()> {
-        self.generate(draw, inputs)
+    /// changes, and says whether it did. If not, the search changes fields by their layouts.
+    fn mutate(&self, _event: Event<'_>, _draw: Draw, _inputs: &mut [Stream]) -> Result<bool> {
+        Ok(false)
     }
 
     /// The names of an event's removable parts in the plural, coarsest first: `modules`, `hits`.
@@ -135,6 +137,18 @@ pub struct Objection {
     pub message: String,
     /// Whether the event cannot be run. If not, it is a stimulus like any other, and only warns.
     pub fatal: bool,
+}
+
+/// What is wrong with a user's event at `position`, by the rules for all inputs and by its pipeline's.
+pub(crate) fn objection(events: &dyn Events, inputs: &Batch, position: usize) -> Option<Objection> {
+    let unsound = inputs.streams.iter().find_map(|stream| {
+        let words = stream.event(position)?;
+        let unknown = |index| format!("word {index} has unknown bits, which no input may");
+        let too_wide = |index| format!("word {index} has more than {} bits", words.width());
+        let message = words.first_unknown().map(unknown).or(first_too_wide(words).map(too_wide))?;
+        Some(Objection { port: stream.name.clone(), message, fatal: true })
+    });
+    unsound.or_else(|| events.check(inputs.event(position)))
 }
 
 /// The built-in pipeline of this name.

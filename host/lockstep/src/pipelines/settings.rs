@@ -17,6 +17,12 @@ pub struct Setting {
     pub about: &'static str,
 }
 
+/// Each setting with its default and its meaning.
+pub fn settings_table(settings: &[Setting]) -> String {
+    let row = |setting: &Setting| [setting.key, setting.default, setting.about].map(str::to_owned);
+    crate::text::table(["setting", "default", "meaning"], settings.iter().map(row))
+}
+
 /// The settings that the user gave.
 #[derive(Default)]
 pub struct Settings(BTreeMap<String, String>);

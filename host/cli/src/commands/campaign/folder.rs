@@ -4,10 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use lockstep::{is_finished_shard, write_whole};
 use serde::{Deserialize, Serialize};
 
 use super::named_files::{Fingerprints, first_change};
-use crate::report::{Stored, write_whole};
 
 /// The script of one shard. It is also the record of which campaign a folder holds.
 pub const SHARD_SCRIPT: &str = "shard.sh";
@@ -50,9 +50,7 @@ impl Folder {
         let index = |name: &std::ffi::OsString| {
             name.to_str()?.strip_prefix("shard-")?.strip_suffix(".json")?.parse().ok()
         };
-        let has_verdict = |index: &u32| {
-            Stored::read(&path.join(report(*index))).is_ok_and(|one| one.shortfall().is_none())
-        };
+        let has_verdict = |index: &u32| is_finished_shard(&path.join(report(*index)));
         let (mut finished, unfinished): (Vec<_>, _) =
             names.iter().filter_map(index).partition(has_verdict);
         finished.sort_unstable();

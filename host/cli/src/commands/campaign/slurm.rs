@@ -6,8 +6,7 @@ use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
-
-use crate::report::shell_line;
+use lockstep::text::shell_line;
 
 /// Slurm's default `MaxArraySize`. The cluster that takes a job may not be the one that is asked
 /// for its limit, so no array is larger.

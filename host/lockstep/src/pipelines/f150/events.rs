@@ -170,7 +170,7 @@ impl Events for F150Events {
         Some(thorough::untried(&self.config, is_card))
     }
 
-    fn mutate(&self, event: Event<'_>, draw: Draw, inputs: &mut [Stream]) -> Result<()> {
+    fn mutate(&self, event: Event<'_>, draw: Draw, inputs: &mut [Stream]) -> Result<bool> {
         let rng = &mut draw.rng();
         for (port, grammar) in STREAMS {
             let Some(stream) = inputs.iter_mut().find(|stream| stream.name == port) else {
@@ -184,7 +184,7 @@ impl Events for F150Events {
             let mutant = mutate::mutant(grammar, original, rng).filter(is_allowed);
             stream.words.extend(mutant.as_deref().unwrap_or(original));
         }
-        Ok(())
+        Ok(true)
     }
 
     fn levels(&self) -> &'static [&'static str] {

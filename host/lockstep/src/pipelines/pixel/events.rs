@@ -72,9 +72,9 @@ impl Events for PixelEvents {
         Some(thorough::untried(&self.config))
     }
 
-    fn mutate(&self, event: Event<'_>, draw: Draw, inputs: &mut [Stream]) -> Result<()> {
+    fn mutate(&self, event: Event<'_>, draw: Draw, inputs: &mut [Stream]) -> Result<bool> {
         mutate::mutate(&self.config, event, inputs, &mut draw.rng());
-        Ok(())
+        Ok(true)
     }
 
     fn levels(&self) -> &'static [&'static str] {

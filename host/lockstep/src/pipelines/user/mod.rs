@@ -90,6 +90,16 @@ pub fn has_own_source(path: &Path) -> Result<bool> {
     Ok(file.base.is_none() || file.source.is_some())
 }
 
+/// Generates and shrinks the events of a program's own pipeline by its ports' layouts.
+pub(crate) fn events_of(pipeline: &Pipeline) -> Result<Arc<dyn super::Events>> {
+    let mut shapes = Vec::new();
+    for port in &pipeline.ports {
+        let is_input = pipeline.producer(&port.name).is_none();
+        shapes.push(PortEntry::default().shape(port, is_input, &shapes)?);
+    }
+    Ok(Arc::new(events::FromLayouts(shapes)))
+}
+
 fn catalogue(path: &Path) -> Result<Catalogue> {
     let (file, document) = File::read(path)?;
     let mut catalogue = file.catalogue(&document)?;

@@ -80,7 +80,7 @@ impl PortEntry {
     }
 
     /// `earlier` are the shapes of the ports above this one.
-    fn shape(&self, port: &Port, is_input: bool, earlier: &[Shape]) -> Result<Shape> {
+    pub fn shape(&self, port: &Port, is_input: bool, earlier: &[Shape]) -> Result<Shape> {
         let is_limited = self.words.is_some() || !self.values.0.is_empty();
         ensure!(is_input || !is_limited, "words and values describe inputs, and a stage writes it");
         let fields: Vec<Field<'static>> = match &port.format {

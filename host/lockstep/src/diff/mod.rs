@@ -1,0 +1,88 @@
+//! Comparisons of words that exist already.
+
+mod files;
+mod memory;
+mod options;
+mod sets;
+
+use std::path::Path;
+
+pub use self::options::{Diff, Side};
+use crate::{Error, Outcome, Result};
+
+impl Diff {
+    /// Compares the two sides. A mismatch is an outcome; an error means that there is no verdict.
+    pub fn run(&self) -> Result<Outcome> {
+        self.outcome().into_result()
+    }
+
+    /// As [`Self::run`], but an error is an outcome too.
+    pub fn outcome(&self) -> Outcome {
+        Outcome::of(|outcome| {
+            match (&self.expected, &self.actual) {
+                (Side::Path(expected), Side::Path(actual)) => {
+                    self.stored([expected, actual], outcome)?
+                }
+                (Side::Words(expected), Side::Words(actual)) => {
+                    outcome.subject.reference = Some("the expected words".to_owned());
+                    outcome.subject.target = "the actual words".to_owned();
+                    self.refuse_alignment("words in memory")?;
+                    memory::compare(self, [expected, actual], outcome).map_err(Error::input)?;
+                }
+                _ => return Err(Error::options("give two paths, or two batches of words")),
+            }
+            outcome.complete = true;
+            Ok(())
+        })
+    }
+
+    fn stored(&self, paths @ [expected, actual]: [&Path; 2], outcome: &mut Outcome) -> Result<()> {
+        outcome.subject.reference = Some(expected.display().to_string());
+        outcome.subject.target = actual.display().to_string();
+        outcome.subject.files.extend(paths.map(Path::to_owned));
+        if matches!(paths.map(Path::canonicalize), [Ok(one), Ok(other)] if one == other) {
+            outcome
+                .observed
+                .warnings
+                .push(format!("{} is compared with itself", expected.display()));
+        }
+        let is_about_sets =
+            !self.ports.is_empty() || self.pipeline.is_some() || !self.settings.is_empty();
+        match paths.map(Path::is_dir) {
+            [false, false] if is_about_sets => Err(Error::options(
+                "--ports, --pipeline and --set are for two vector sets, and these are not folders",
+            )),
+            [false, false] => files::compare(self, paths, outcome).map_err(Error::input),
+            [true, true] => {
+                self.refuse_alignment("vector sets; name two of their .hex files")?;
+                sets::compare(self, paths, outcome).map_err(Error::input)
+            }
+            [first_is_set, _] => {
+                let (set, other) =
+                    if first_is_set { (expected, actual) } else { (actual, expected) };
+                let cause = if other.exists() { "is a file" } else { "does not exist" };
+                Err(Error::options(format!(
+                    "{} is a folder, but {} {cause}: name two files or two vector sets",
+                    set.display(),
+                    other.display()
+                )))
+            }
+        }
+    }
+
+    fn refuse_alignment(&self, sides: &str) -> Result<()> {
+        let matching = &self.matching;
+        let aligns = matching.allow_truncation
+            || matching.ignore_trailing_zeros
+            || matching.ignore_boundaries
+            || matching.links_by_position
+            || matching.latency.is_some()
+            || matching.multiplexing.is_some();
+        match aligns {
+            true => {
+                Err(Error::options(format!("the flags for aligning files do not apply to {sides}")))
+            }
+            false => Ok(()),
+        }
+    }
+}

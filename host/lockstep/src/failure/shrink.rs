@@ -1,0 +1,317 @@
+//! Makes a failure small: first its events, then their parts, then their fields.
+//!
+//! A simulator is slow to start, so many candidates go into one call. That is sound only for a
+//! fault that needs no earlier event, so the result is confirmed alone on fresh buffers; if it does
+//! not hold, the work is done again with one candidate a call.
+
+use std::ops::Range;
+
+use lockstep_diff::{Batch, Tally};
+use lockstep_host::Error;
+use lockstep_host::runner::{Checker, Job};
+
+use super::abort::Abort;
+use super::events::{bytes, excerpt};
+use super::found::Found;
+use crate::Result;
+use crate::pipelines::Events;
+
+/// The most candidates in one call of the target, and the most bytes.
+const CALL_EVENTS: usize = 128;
+const CALL_BYTES: usize = 8 << 20;
+/// Parts are cut into no more pieces than this, which bounds the work on a fault that needs many.
+const MAX_PIECES: usize = 128;
+/// Fields are simplified only in an event of at most this many bytes, and in at most so many steps.
+const SMALL_BYTES: usize = 4096;
+const MAX_SIMPLIFICATIONS: usize = 300;
+/// How often a failure must repeat not to be called flaky.
+const REPEATS: usize = 3;
+/// How many events are tried alone before a command is said to fail on everything.
+const PROBES: usize = 4;
+
+/// Events that fail by themselves.
+pub struct Case {
+    pub events: Batch,
+    pub tally: Tally,
+    /// What the side that fails prints.
+    pub printed: String,
+}
+
+/// Shrinks one failure.
+pub struct Shrinker<'a> {
+    job: &'a Job,
+    structure: &'a dyn Events,
+    found: &'a Found,
+}
+
+/// Tries candidates: many a call on one checker, or without one, each alone on a fresh checker.
+struct Trials<'a> {
+    shrinker: &'a Shrinker<'a>,
+    shared: Option<Checker<'a>>,
+}
+
+/// What came of some events.
+enum Trial {
+    /// Their tally, and what the target printed.
+    Compared(Tally, String),
+    Aborted(Abort),
+    Stopped,
+}
+
+impl<'a> Shrinker<'a> {
+    pub fn new(found: &'a Found) -> Self {
+        Self { job: &found.rig.job, structure: &*found.rig.events, found }
+    }
+
+    /// The fewest events that still fail, and the same shrunk if asked; `None` if the failure is flaky.
+    pub fn reduce(&self, shrink: bool) -> Result<Option<(Batch, Case)>> {
+        let Some(isolated) = self.isolate()? else { return Ok(None) };
+        let repeats = if shrink { REPEATS } else { 1 };
+        let Some(confirmed) = self.confirm(isolated.clone(), repeats)? else { return Ok(None) };
+        if !shrink {
+            return Ok(Some((isolated, confirmed)));
+        }
+        if isolated.events() == 1 && !self.found.symptom.is_of_a_batch() {
+            let shared = Some(Checker::new(self.job, 0, 1)?);
+            let small = Trials { shrinker: self, shared }.shrink(isolated.clone())?;
+            if let Some(case) = self.confirm(small, REPEATS)? {
+                return Ok(Some((isolated, case)));
+            }
+        }
+        let small = Trials { shrinker: self, shared: None }.shrink(isolated.clone())?;
+        // Once stopped, nothing can be confirmed any more.
+        let case = if self.job.patience.is_stopped() {
+            Some(confirmed)
+        } else {
+            self.confirm(small, REPEATS)?
+        };
+        Ok(case.map(|case| (isolated, case)))
+    }
+
+    /// Whether both sides give outputs for any of a few events of the batch, or for an emptied one.
+    pub fn some_event_works(&self) -> bool {
+        let batch = &self.found.batch;
+        let mut probes = self.given(&[]);
+        let first = self.given(&[(batch, 0..1)]);
+        let parts =
+            self.structure.levels().first().map_or(0, |_| self.structure.parts(first.event(0), 0));
+        if parts > 0 {
+            self.structure.keep(first.event(0), 0, &vec![false; parts], &mut probes);
+            probes.end_event();
+        }
+        let spread = (0..batch.events()).step_by(batch.events().div_ceil(PROBES));
+        spread.for_each(|position| probes.push_event(batch.event(position)));
+        (0..probes.events()).any(|position| {
+            matches!(self.try_alone(&excerpt(&probes, [position])), Ok(Trial::Compared(..)))
+        })
+    }
+
+    /// The given ports of some events of some batches.
+    fn given(&self, events: &[(&Batch, Range<usize>)]) -> Batch {
+        let mut joined = Batch::new(&self.job.selection.given);
+        for (batch, positions) in events {
+            positions.clone().for_each(|position| joined.push_event(batch.event(position)));
+        }
+        joined
+    }
+
+    fn isolate(&self) -> Result<Option<Batch>> {
+        let Found { batch, earlier, symptom, .. } = self.found;
+        let (through, all) = (self.found.through(), batch.events());
+        let histories = [
+            (!symptom.is_of_a_batch() && through > 1)
+                .then(|| self.given(&[(batch, through - 1..through)])),
+            Some(self.given(&[(batch, 0..through)])),
+            // In a pipelined design, a later event can spoil an earlier one.
+            (through < all).then(|| self.given(&[(batch, 0..all)])),
+            (earlier.events() > 0)
+                .then(|| self.given(&[(earlier, 0..earlier.events()), (batch, 0..all)])),
+        ];
+        for history in histories.into_iter().flatten() {
+            if self.run_alone(&history)?.is_some() {
+                let keep = |events: &Batch, keep: &[bool]| {
+                    excerpt(events, (0..keep.len()).filter(|&position| keep[position]))
+                };
+                return Trials { shrinker: self, shared: None }
+                    .minimise(history, Batch::events, keep)
+                    .map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    fn confirm(&self, mut events: Batch, repeats: usize) -> Result<Option<Case>> {
+        events.first_event = self.first_index(&events);
+        let mut shown = Default::default();
+        for _ in 0..repeats {
+            let Some(again) = self.run_alone(&events)? else { return Ok(None) };
+            shown = again;
+        }
+        let (tally, printed) = shown;
+        Ok(Some(Case { events, tally, printed }))
+    }
+
+    /// The last event keeps the index that it had in the run.
+    fn first_index(&self, events: &Batch) -> u64 {
+        (self.found.event + 1).saturating_sub(events.events() as u64)
+    }
+
+    /// The tally of some events on fresh buffers and what was printed, if they show the fault.
+    fn run_alone(&self, events: &Batch) -> Result<Option<(Tally, String)>> {
+        if events.events() == 0 {
+            return Ok(None);
+        }
+        let symptom = &self.found.symptom;
+        Ok(match self.try_alone(events)? {
+            Trial::Compared(tally, printed) if symptom.first_event(&tally).is_some() => {
+                Some((tally, printed))
+            }
+            Trial::Aborted(abort) if symptom.is_shown_by(&abort) => {
+                Some((Tally::default(), abort.printed))
+            }
+            _ => None,
+        })
+    }
+
+    fn try_alone(&self, events: &Batch) -> Result<Trial> {
+        run(
+            &mut Checker::new(self.job, 0, 1)?,
+            self.first_index(events),
+            std::slice::from_ref(events),
+        )
+    }
+}
+
+/// Runs candidates end to end.
+fn run(checker: &mut Checker<'_>, first_event: u64, candidates: &[Batch]) -> Result<Trial> {
+    checker.begin(first_event);
+    for events in candidates {
+        (0..events.events()).for_each(|position| checker.push(events.event(position)));
+    }
+    match checker.check().map_err(Abort::within) {
+        Ok(checked) => Ok(Trial::Compared(checked.tally, checked.printed.to_owned())),
+        Err(Ok(abort)) => Ok(Trial::Aborted(abort)),
+        Err(Err(Error::Stopped)) => Ok(Trial::Stopped),
+        Err(Err(error)) => Err(error.into()),
+    }
+}
+
+/// A copy of `events` in which `write` supplies the words of the one at `position`.
+fn replaced(events: &Batch, position: usize, write: impl FnOnce(&mut Batch)) -> Batch {
+    let mut copy = excerpt(events, 0..position);
+    write(&mut copy);
+    (position + 1..events.events()).for_each(|later| copy.push_event(events.event(later)));
+    copy
+}
+
+impl Trials<'_> {
+    fn shrink(&mut self, mut events: Batch) -> Result<Batch> {
+        let structure = self.shrinker.structure;
+        let mut before = usize::MAX;
+        // Simpler fields can free parts that were needed before.
+        while bytes(&events) < before {
+            before = bytes(&events);
+            for position in (0..events.events()).rev() {
+                for level in 0..structure.levels().len() {
+                    let parts = |events: &Batch| structure.parts(events.event(position), level);
+                    let keep = |events: &Batch, keep: &[bool]| {
+                        replaced(events, position, |smaller| {
+                            structure.keep(events.event(position), level, keep, smaller);
+                            smaller.end_event();
+                        })
+                    };
+                    events = self.minimise(events, parts, keep)?;
+                }
+                events = self.simplify(events, position)?;
+            }
+        }
+        Ok(events)
+    }
+
+    /// Delta debugging: cuts the parts into pieces, and tries each piece alone and then all but each.
+    fn minimise(
+        &mut self,
+        mut events: Batch,
+        parts: impl Fn(&Batch) -> usize,
+        keep: impl Fn(&Batch, &[bool]) -> Batch,
+    ) -> Result<Batch> {
+        let coarsest = if self.shared.is_some() { 16 } else { 2 };
+        let mut pieces = coarsest;
+        loop {
+            let count = parts(&events);
+            pieces = pieces.min(count);
+            let alone = if pieces > 1 { pieces } else { 0 };
+            let all_but = if pieces == 2 { 0 } else { pieces };
+            let candidates = (0..alone)
+                .map(|piece| (piece, true))
+                .chain((0..all_but).map(|piece| (piece, false)));
+            let candidates = candidates.map(|(piece, is_kept)| {
+                let mask: Vec<_> =
+                    (0..count).map(|part| (part * pieces / count == piece) == is_kept).collect();
+                (is_kept, keep(&events, &mask))
+            });
+            let is_smaller = |(_, candidate): &(bool, Batch)| {
+                bytes(candidate) < bytes(&events) || parts(candidate) < count
+            };
+            match self.first_failing(candidates.filter(is_smaller))? {
+                Some((was_alone, smaller)) => {
+                    (events, pieces) =
+                        (smaller, if was_alone { coarsest } else { (pieces - 1).max(2) });
+                }
+                None if pieces >= count.min(MAX_PIECES) => return Ok(events),
+                None => pieces = (pieces * 2).min(MAX_PIECES),
+            }
+        }
+    }
+
+    fn simplify(&mut self, mut events: Batch, position: usize) -> Result<Batch> {
+        let mut resume = 0;
+        for _ in 0..MAX_SIMPLIFICATIONS {
+            if bytes(&excerpt(&events, [position])) > SMALL_BYTES {
+                break;
+            }
+            let mut simpler = excerpt(&events, []);
+            self.shrinker.structure.simplify(events.event(position), &mut simpler);
+            // Those before the last success have only just been refused, so they come last.
+            let count = simpler.events();
+            let candidates = (0..count).map(|step| (step + resume) % count).map(|index| {
+                (index, replaced(&events, position, |copy| copy.push_event(simpler.event(index))))
+            });
+            let Some(found) = self.first_failing(candidates)? else { break };
+            (resume, events) = found;
+        }
+        Ok(events)
+    }
+
+    /// The first candidate that still shows the fault, with its tag.
+    fn first_failing<T>(
+        &mut self,
+        mut candidates: impl Iterator<Item = (T, Batch)>,
+    ) -> Result<Option<(T, Batch)>> {
+        let shrinker = self.shrinker;
+        while !shrinker.job.patience.is_stopped() {
+            let (mut tags, mut call, mut size) = (Vec::new(), Vec::new(), 0);
+            let most = if self.shared.is_some() { CALL_EVENTS } else { 1 };
+            while call.len() < most
+                && size < CALL_BYTES
+                && let Some((tag, candidate)) = candidates.next()
+            {
+                size += bytes(&candidate);
+                tags.push(tag);
+                call.push(candidate);
+            }
+            let found = match &mut self.shared {
+                _ if call.is_empty() => break,
+                Some(checker) => match run(checker, 0, &call)? {
+                    Trial::Compared(tally, _) => shrinker.found.symptom.first_event(&tally),
+                    _ => None,
+                },
+                None => shrinker.run_alone(&call[0])?.map(|_| 0),
+            };
+            if let Some(index) = found {
+                return Ok(tags.into_iter().zip(call).nth(index as usize));
+            }
+        }
+        Ok(None)
+    }
+}

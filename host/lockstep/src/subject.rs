@@ -1,0 +1,99 @@
+//! What was compared with what: all that a result belongs to.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use lockstep_diff::set::SetReader;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::{Error, Result};
+
+/// The pipeline, the events and the target of a comparison.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Subject {
+    /// The pipeline, if there is one.
+    pub pipeline: String,
+    /// What gave the expected words, where that is not the pipeline's model.
+    pub reference: Option<String>,
+    /// Whatever else decides the events and their results: `--set`, `--stage`, `--inject`.
+    pub settings: BTreeMap<String, String>,
+    /// The seed of generated events.
+    pub seed: Option<u64>,
+    /// What gave the actual words: a device, a command or a file.
+    pub target: String,
+    /// Whether the target ran Lockstep's own kernels, and so no firmware of the user's.
+    pub own_kernels: bool,
+    /// Whether the target only emulates hardware.
+    pub emulation: bool,
+    /// The SHA-256 of each input, by its path.
+    pub input_hashes: BTreeMap<String, String>,
+    /// The UUID of each xclbin.
+    pub xclbin_uuids: Vec<String>,
+    /// This process's share of a campaign.
+    pub shard: Option<Shard>,
+    /// The outputs that were left out.
+    pub not_compared: Vec<String>,
+    /// What else the shards of one campaign must have in common.
+    pub identity: Identity,
+    /// Every file and folder that is read, which no output may replace.
+    #[serde(skip)]
+    pub files: Vec<PathBuf>,
+}
+
+/// What makes a check the same check, on any device and from any folder.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Identity {
+    /// `run` or `fuzz`.
+    pub command: String,
+    /// The command that was the target, or a hash of the code that it ran.
+    pub firmware: String,
+    /// A hash of the inputs in their order, with the port that each is for and how it is read.
+    pub inputs: String,
+}
+
+/// One process's share of a campaign: the batches whose number is `index` modulo `count`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// Which share, from 0.
+    pub index: u64,
+    /// The number of shares.
+    pub count: u64,
+    /// The events of the whole campaign, if their number is fixed.
+    pub total_events: Option<u64>,
+    /// The events in a batch.
+    pub batch: u64,
+}
+
+impl Subject {
+    /// Records a file that is read, and gives its hash. A pipe has none, as it can be read only once.
+    pub fn add_file(&mut self, path: &Path) -> Result<Option<String>> {
+        self.files.push(path.to_owned());
+        if !path.is_file() {
+            return Ok(None);
+        }
+        let hash = lockstep_diff::set::sha256(path)
+            .with_context(|| format!("cannot read {}", path.display()))
+            .map_err(Error::input)?;
+        self.input_hashes.insert(path.display().to_string(), hash.clone());
+        Ok(Some(hash))
+    }
+
+    /// Records a vector set that is read, and gives its hash.
+    pub fn add_set(&mut self, set: &SetReader) -> Result<String> {
+        self.files.push(set.folder().to_owned());
+        let hash = set.sha256().map_err(Error::input)?;
+        self.input_hashes.insert(set.folder().display().to_string(), hash.clone());
+        Ok(hash)
+    }
+}
+
+/// A short hash of some texts in their order.
+pub fn fingerprint(texts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let mut hash = Sha256::new();
+    texts.into_iter().for_each(|text| hash.update(Sha256::digest(text)));
+    hex::encode(&hash.finalize()[..8])
+}
