@@ -48,8 +48,9 @@ word! {
 pub struct FastDecoder<'a> {
     level: Level,
     decoder: Decoder<'a>,
-    /// An [`RocEntry`] for every 16-bit slot number, so that no look-up needs a bounds check.
-    table: &'a [u64; FastDecoder::SCRATCH],
+    /// An [`RocEntry`] for every 16-bit slot number. It is a slice, as the bounds checks keep the
+    /// compiler from turning the look-ups into AVX-512 gathers, which are slower.
+    table: &'a [u64],
 }
 
 impl<'a> FastDecoder<'a> {
@@ -163,7 +164,7 @@ fn find_slots<S: Simd>(word: &[u16x16<S>; 2], feds: [u8; LANES / 2]) -> u16x16<S
 }
 
 #[inline(always)]
-fn look_up(table: &[u64; FastDecoder::SCRATCH], slots: &[u16; LANES], entries: &mut [u64; LANES]) {
+fn look_up(table: &[u64], slots: &[u16; LANES], entries: &mut [u64; LANES]) {
     for (entry, &slot) in entries.iter_mut().zip(slots) {
         *entry = table[usize::from(slot)];
     }
