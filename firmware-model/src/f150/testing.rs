@@ -61,6 +61,7 @@ pub struct PixelOutputs {
 
 pub struct StripOutputs {
     pub clusters: Vec<u64>,
+    pub hits: Vec<u64>,
     pub edm: Vec<u64>,
     pub coverage: Coverage,
 }
@@ -114,9 +115,9 @@ impl Chain {
         let (mut coverage, capacities) = (Coverage::NONE, [36 * rdos.len() + 6; 2]);
         let [clusters, local] =
             run(capacities, &mut coverage, |outputs| strip_clustering(&self.strips, rdos, outputs));
-        let [_, edm] = run(capacities, &mut coverage, |outputs| {
+        let [hits, edm] = run(capacities, &mut coverage, |outputs| {
             strip_l2g(&self.strips, [&clusters, &local], outputs)
         });
-        StripOutputs { clusters, edm, coverage }
+        StripOutputs { clusters, hits, edm, coverage }
     }
 }

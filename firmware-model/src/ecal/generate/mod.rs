@@ -49,8 +49,9 @@ impl<'a> Generator<'a> {
             Style::Plain => None,
             Style::Fuzz { reached } => {
                 let (shapes, largest) = (sized::SHAPES.len(), self.largest);
-                let large_every = if largest > Self::LARGEST { 64 } else { 256 };
-                let picked = Schedule { shapes, large_every, largest }.pick(draw, &mut rng);
+                let large_every = if largest > Self::LARGEST { 16 } else { 256 };
+                let schedule = Schedule { shapes, framings: 1, burst: 1024, large_every, largest };
+                let picked = schedule.pick(draw, &mut rng);
                 let run =
                     picked.map(|(shape, size)| Run::new(sized::SHAPES[shape], size, &mut rng));
                 Some(fuzz::Fuzzer::new(draw.index, reached, run, &mut rng))

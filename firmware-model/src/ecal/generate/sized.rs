@@ -40,7 +40,7 @@ impl Run {
         let is_cheap = matches!(shape, Shape::Unfitted | Shape::Quiet);
         let size = if is_cheap { size } else { size.at_most(MOST_PULSES) };
         // `samples` and `oot` have ten words for each channel.
-        let channels = size.records(SAMPLES as u32, 0, rng);
+        let channels = size.records(SAMPLES as u32, 0);
         let first = rng.below((Crystal::COUNT + 1).saturating_sub(channels));
         let (_, class) = PulseClass::NAMED[rng.below(PulseClass::NAMED.len() as u32) as usize];
         Self { shape, channels, first, class }

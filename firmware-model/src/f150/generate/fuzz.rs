@@ -4,6 +4,7 @@ use lockstep_core::Coverage;
 use lockstep_core::f150::{Grammar, TooShort};
 
 use super::fuzzer::{Feature, Fuzzer, ROOM};
+use super::lengths::FRAMINGS;
 use super::sized::{SHAPES, Shape};
 use super::{Generator, pixel_shapes, strip_shapes, tracks};
 use crate::Draw;
@@ -31,7 +32,9 @@ impl Generator<'_> {
         let input_words = self.capacities.pixel_rdo.min(self.capacities.strip_rdo);
         let schedule = Schedule {
             shapes: SHAPES.len(),
-            large_every: if self.largest > Self::LARGEST { 64 } else { 256 },
+            framings: FRAMINGS.len(),
+            burst: 4096,
+            large_every: if self.largest > Self::LARGEST { 16 } else { 256 },
             largest: self.largest.min(input_words / WORDS_PER_ITEM),
         };
         let [pixel_body, strip_body] = match schedule.pick(draw, &mut fuzzer.rng) {
@@ -122,6 +125,37 @@ mod tests {
         let missed = missed.filter(|&(&case, name)| !reached.has(case) && !name.contains("(needs"));
         assert_eq!(missed.collect::<Vec<_>>(), []);
         assert!(words as u64 / events < 400, "{}", words as u64 / events);
+    }
+
+    #[test]
+    fn every_stream_soon_ends_on_a_multiple_of_4096_words() {
+        let (chain, mut ends) = (Chain::default(), std::collections::BTreeSet::new());
+        for index in (256..256 + 16 * 3 * SHAPES.len() as u64).filter(|index| index % 16 == 6) {
+            let draw = Draw::new(1, index, Style::Fuzz { reached: Coverage::NONE });
+            let [pixel_rdo, strip_rdo] = chain.generate(Population::SMALL, draw);
+            let (pixels, strips) = (chain.pixels(&pixel_rdo), chain.strips(&strip_rdo));
+            let streams = [
+                &pixel_rdo,
+                &pixels.hits,
+                &pixels.slices,
+                &pixels.tracks,
+                &strip_rdo,
+                &strips.clusters,
+                &strips.hits,
+                &strips.edm,
+                &pixels.edm,
+            ];
+            for (stream, words) in
+                streams.into_iter().enumerate().filter(|(_, words)| words.len() > 6)
+            {
+                let ends_burst =
+                    |frame: &u32| (words.len() as u32 - 6 + frame).is_multiple_of(4096);
+                ends.extend(FRAMINGS.into_iter().filter(ends_burst).map(|frame| (stream, frame)));
+            }
+        }
+        let all = (0..9).flat_map(|stream| FRAMINGS.map(|frame| (stream, frame)));
+        // Records of ten words after a header of three end on no even number.
+        assert_eq!(all.filter(|end| !ends.contains(end)).collect::<Vec<_>>(), [(8, 3)]);
     }
 
     #[test]

@@ -11,6 +11,7 @@ use crate::f150::{Case, Module};
 
 /// Enough for the longest features that an event can draw.
 pub const ROOM: usize = 1 << 15;
+
 /// Something to put in an event.
 pub struct Feature {
     /// How often it is drawn, relative to the others.

@@ -4,6 +4,7 @@ mod aim;
 mod fuzz;
 mod fuzzer;
 mod helix;
+mod lengths;
 mod pixel_shapes;
 mod plain;
 mod sized;

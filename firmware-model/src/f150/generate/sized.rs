@@ -1,8 +1,7 @@
 //! Events with one thing of a chosen size: a stream, a module, a cluster, a layer or a slice.
-//!
-//! Where a stream's capacity is within reach, that is a size too: exactly full, and one word more.
 
-use lockstep_core::f150::{EMPTY_EVENT_WORDS, Record, Writer};
+use lockstep_core::f150::words::PixelRdo;
+use lockstep_core::f150::{Record, Writer};
 
 use super::fuzzer::Fuzzer;
 use super::strip_shapes::rdo;
@@ -31,34 +30,10 @@ pub const SHAPES: &[[Shape; 2]] = &[
     [tracks::rivals, nothing],
 ];
 
-const FRAME: u32 = EMPTY_EVENT_WORDS as u32;
 /// Lone pixels are laid out in lines of this many.
 const LINE: u32 = 256;
 
 impl Fuzzer<'_> {
-    /// The words that may count towards a stream's size beside its body: none, its header, or its frame.
-    fn frame(&mut self) -> u32 {
-        self.rng.pick([0, Record::EventHeader.words() as u32, FRAME, FRAME])
-    }
-
-    /// What fills a capacity or just exceeds it, half of the times that a small one can be reached.
-    fn brim(&mut self, room: u32) -> Option<u32> {
-        (room <= 4096 && self.rng.one_in(2)).then(|| room + self.rng.below(2))
-    }
-
-    /// The words of a stream's body.
-    pub(super) fn body_words(&mut self, size: Size, capacity: u32) -> u32 {
-        let aimed = size.count(&mut self.rng).saturating_sub(self.frame());
-        self.brim(capacity.saturating_sub(FRAME)).unwrap_or(aimed)
-    }
-
-    /// The EDM records for a stream of one of these capacities, and for a container.
-    fn records(&mut self, size: Size, record: Record, capacity: u32, columns: u32) -> u32 {
-        let (each, frame) = (record.words() as u32, self.frame());
-        let aimed = size.records(each, frame, &mut self.rng);
-        self.brim(capacity.saturating_sub(FRAME) / each).or(self.brim(columns)).unwrap_or(aimed)
-    }
-
     /// Spreads items over modules that follow each other in a table. `write` gets an item's number in its module.
     fn spread(
         &mut self,
@@ -76,22 +51,10 @@ impl Fuzzer<'_> {
         }
     }
 
-    /// A number of modules that leaves each a few items, or many.
-    fn modules_for(&mut self, items: u32) -> u32 {
-        items.div_ceil(self.rng.pick([3, 12, 40, 200]))
-    }
-
-    /// The modules and hits that make up this many words of global hits.
-    pub(super) fn modules_and_hits(&mut self, words: u32) -> [u32; 2] {
-        let modules = self.modules_for(words / 3);
-        let modules = modules + (modules ^ words) % 2;
-        [modules, words.saturating_sub(modules) / 2]
-    }
-
     fn lone_pixels(&mut self, counts: [u32; 2], writer: &mut Writer) {
-        let [row, col] = [(); 2].map(|()| self.rng.below(200));
+        let corner = [(); 2].map(|()| self.rng.below(200));
         self.spread(self.generator.pixels, counts, writer, |item, writer| {
-            writer.pixel(pixel(row + item / LINE * 2, col + item % LINE * 2, item % 16));
+            writer.pixel(lone_pixel(corner, item));
         });
     }
 
@@ -102,6 +65,10 @@ impl Fuzzer<'_> {
             (0..each).for_each(|nth| writer.half(rdo(row, start + 2 * (each * item + nth), 0)));
         });
     }
+}
+
+fn lone_pixel([row, col]: [u32; 2], number: u32) -> PixelRdo {
+    pixel(row + number / LINE * 2, col + number % LINE * 2, number % 16)
 }
 
 fn nothing(_: &mut Fuzzer, _: Size, _: &mut Writer) {}
@@ -115,7 +82,7 @@ fn pixel_records(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
 }
 
 fn pixel_modules(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
-    let modules = size.count(&mut fuzzer.rng);
+    let modules = size.count();
     fuzzer.lone_pixels([modules; 2], writer);
 }
 
@@ -125,9 +92,12 @@ fn pixel_hit_words(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
     fuzzer.lone_pixels(counts, writer);
 }
 
+/// The module is one that a track crosses, so that its hits reach the later stages.
 fn pixels_in_a_module(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
-    let pixels = size.count(&mut fuzzer.rng);
-    fuzzer.lone_pixels([1, pixels], writer);
+    if let Some(sensor) = tracks::outer_module(fuzzer) {
+        writer.begin_module(sensor.header());
+        (0..size.count()).for_each(|item| writer.pixel(lone_pixel([0; 2], item)));
+    }
 }
 
 /// Short clusters, or one pixel over and over, so that the input is long and the outputs are not.
@@ -143,7 +113,7 @@ fn pixel_rdo_words(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
 /// A square of pixels, whose sums are greatest in the far corner of its module.
 fn one_cluster(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
     let channels = fuzzer.begin_module(fuzzer.generator.pixels, writer);
-    let pixels = size.count(&mut fuzzer.rng);
+    let pixels = size.count();
     let side = pixels.isqrt() + 1;
     let [row, col] = channels.map(|count| count.min(1024).saturating_sub(side));
     for step in fuzzer.order(pixels) {
@@ -160,7 +130,7 @@ fn strip_records(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
 }
 
 fn strip_modules(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
-    let modules = size.count(&mut fuzzer.rng);
+    let modules = size.count();
     fuzzer.lone_strips([modules; 2], 1, writer);
 }
 
@@ -180,7 +150,7 @@ fn strip_cluster_words(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
 /// The same few RDOs over and over, and then one that is new.
 fn rdos_in_a_module(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
     fuzzer.begin_module(fuzzer.generator.strips, writer);
-    let rdos = fuzzer.rng.pick([1, 2]) * size.count(&mut fuzzer.rng);
+    let rdos = if size.counts_records() { 1 } else { 2 } * size.count();
     (1..rdos).for_each(|nth| writer.half(rdo(nth % 2, 8 + nth % 7 * 8, nth % 8)));
     writer.half(rdo(1, 100, 0));
 }
@@ -192,7 +162,7 @@ fn clusters_in_a_module(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
         StripInputs::Any => strips.div_ceil(2),
         _ => strips.div_ceil(2).min(QUEUE_DEPTH as u32),
     };
-    for cluster in 0..size.at_most(2 * in_row).count(&mut fuzzer.rng) {
+    for cluster in 0..size.at_most(2 * in_row).count() {
         writer.half(rdo(cluster / in_row, 2 * (cluster % in_row), 0));
     }
 }

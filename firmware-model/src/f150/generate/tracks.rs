@@ -8,6 +8,7 @@ use super::helix::Helix;
 use super::pixel;
 use crate::f150::Case::*;
 use crate::f150::Slice;
+use crate::f150::geometry::Sensor;
 use crate::f150::inside_out::PASSES;
 use crate::f150::slicing::LAYERS;
 use crate::sizes::Size;
@@ -139,6 +140,12 @@ fn flood_tracks(fuzzer: &mut Fuzzer, writer: &mut Writer) {
     }
 }
 
+/// The module in which some track of a slice crosses the outer layer.
+pub fn outer_module<'a>(fuzzer: &mut Fuzzer<'a>) -> Option<Sensor<'a>> {
+    let (_, shot, _) = draw(fuzzer);
+    Some(shot.spot(fuzzer.generator.pixels, LAYERS - 1)?.sensor)
+}
+
 pub fn slice_words(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
     let words = fuzzer.body_words(size, fuzzer.generator.capacities.slices);
     fill_slices(fuzzer, words, writer);
@@ -146,8 +153,8 @@ pub fn slice_words(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
 
 pub fn track_words(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
     let capacity = fuzzer.generator.capacities.tracks;
-    let words = if fuzzer.rng.one_in(3) {
-        FIVE_HITS * size.at_most(8200).count(&mut fuzzer.rng)
+    let words = if size.counts_records() {
+        FIVE_HITS * size.at_most(8200).count()
     } else {
         fuzzer.body_words(size, capacity)
     };
@@ -194,7 +201,7 @@ fn two_tracks(fuzzer: &mut Fuzzer) -> (Shot, Shot) {
 /// A layer with so many hits, of which the last, and perhaps the first, belongs to a track.
 pub fn crowded_layer<const LAYER: usize>(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
     let fitting = (fuzzer.generator.capacities.slices / 21 * 10).saturating_sub(20);
-    let hits = size.at_most(fitting.min(16_400)).count(&mut fuzzer.rng);
+    let hits = size.at_most(fitting).count();
     let ((aside, shot), tracks) = (two_tracks(fuzzer), fuzzer.rng.between(1, 2));
     let mut first = shot;
     first.helix.z0 = 100.0;
@@ -209,7 +216,7 @@ pub fn rivals(fuzzer: &mut Fuzzer, size: Size, writer: &mut Writer) {
     let (_, shot, _) = draw(fuzzer);
     let layer = fuzzer.rng.below(LAYERS as u32) as usize;
     // Firmware may take a time that grows with their square.
-    let hits = size.at_most(1100).count(&mut fuzzer.rng);
+    let hits = size.at_most(1100).count();
     if let Some(spot) = shot.spot(fuzzer.generator.pixels, layer) {
         for _ in 1..hits {
             writer.begin_module(spot.sensor.header());

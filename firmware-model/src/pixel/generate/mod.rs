@@ -11,8 +11,8 @@ use super::rows::MODULES;
 use crate::sizes::Schedule;
 use crate::{Draw, Style};
 
-/// One fuzzed event in this many is large.
-const LARGE_EVERY: u64 = 512;
+/// More pairs of words than a real event has. Whoever gives room for more wants large events.
+const USUAL_PAIRS: u32 = 1 << 15;
 
 /// Makes events. It holds an index of one cabling map, of about 360 kB, so make it once.
 #[derive(Clone)]
@@ -79,9 +79,10 @@ impl Generator {
             plain::fill(&mut maker, pairs[..room].as_flattened_mut(), &mut feds[..room]);
             return room;
         };
-        // Not every word counts towards an output, so its size leaves room for more words than that.
         let largest = u32::try_from(room).unwrap_or(u32::MAX).min(1 << 24);
-        let schedule = Schedule { shapes: runs::SHAPES.len(), large_every: LARGE_EVERY, largest };
+        let (shapes, large_every) =
+            (runs::SHAPES.len(), if largest > USUAL_PAIRS { 64 } else { 512 });
+        let schedule = Schedule { shapes, framings: 1, burst: 4096, large_every, largest };
         if let Some((shape, size)) = schedule.pick(draw, &mut maker.rng) {
             let (shape, words) = (&runs::SHAPES[shape], pairs[..room].as_flattened_mut());
             return runs::fill(&mut maker, shape, size, words, &mut feds[..room]);

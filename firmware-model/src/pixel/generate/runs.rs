@@ -65,10 +65,10 @@ pub fn fill(
         _ => (0, 0),
     };
     let due = match counted {
-        Counted::Pairs => 2 * size.count(&mut maker.rng),
+        Counted::Pairs => 2 * size.count(),
         // A record has three words.
-        Counted::Errors => size.records(3, 0, &mut maker.rng),
-        _ => size.count(&mut maker.rng),
+        Counted::Errors => size.records(3, 0),
+        _ => size.count(),
     };
     // The same word stands before and after a run, so that firmware must remember it across the run.
     let outer_kind = maker.rng.pick([WordKind::Uniform, WordKind::Error, WordKind::Stray]);

@@ -10,6 +10,10 @@ use crate::pipelines::variations::{Random, Round, set};
 
 /// More modules, clusters and words than 16 bits can count.
 const LARGE_EVENT: u32 = 66_000;
+/// The words of a slice with as many hits, and some to spare.
+const ROOMY: u32 = 145_000;
+/// The rounds that vary conditions spend little of their time on sizes.
+const SMALL_EVENT: u32 = 300;
 /// Every direction up to an η of 1.8, where tracks leave the built-in barrel.
 const MANY_REGIONS: &str = "0..575";
 
@@ -27,21 +31,23 @@ pub fn rounds(config: &Config, seed: u64, is_card: bool) -> Vec<Round> {
     let large = || set("largest", LARGE_EVENT);
     // A card's kernels have their conditions built in.
     if is_card {
-        return vec![vec![large()], Round::new()];
+        return vec![vec![large()]];
     }
     let rng = &mut Random(seed).rng();
     let geometry = |rng: &mut Rng| vec![set("geometry", Random::draw(rng))];
-    let roomy = ["capacity.slices", "capacity.tracks"].map(|key| set(key, LARGE_EVENT + 4000));
+    let roomy = ["capacity.slices", "capacity.tracks"].map(|key| set(key, ROOMY));
     let (some_cuts, other_cuts) = Cut::ALL.split_at(Cut::ALL.len() / 2);
-    let mut rounds = vec![
-        Round::new(),
-        [&[large()][..], &roomy].concat(),
-        [regions(3, rng), cuts(some_cuts, rng)].concat(),
-        [regions(2, rng), cuts(other_cuts, rng), geometry(rng)].concat(),
-        small_capacities(0, rng),
-        [small_capacities(1, rng), geometry(rng)].concat(),
-        vec![set("regions", MANY_REGIONS), set("largest", 256)],
-    ];
+    let mut rounds = vec![[&[large()][..], &roomy].concat()];
+    rounds.extend(
+        [
+            [regions(3, rng), cuts(some_cuts, rng)].concat(),
+            [regions(2, rng), cuts(other_cuts, rng), geometry(rng)].concat(),
+            small_capacities(0, rng),
+            [small_capacities(1, rng), geometry(rng)].concat(),
+            vec![set("regions", MANY_REGIONS)],
+        ]
+        .map(|conditions| [conditions, vec![set("largest", SMALL_EVENT)]].concat()),
+    );
     rounds.iter_mut().for_each(|round| round.retain(|(key, _)| !is_the_users(config, key)));
     rounds
 }
