@@ -1,7 +1,5 @@
 //! Which upstream decoder to follow, and how it is set.
 
-use super::Slot;
-
 /// An upstream decoder. All agree on clean hits, and differ on everything else.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -28,7 +26,7 @@ impl Dialect {
     #[inline(always)]
     pub const fn invalid(self) -> u16 {
         match self {
-            Self::Standalone | Self::Patatrack => Slot::NO_MODULE as u16,
+            Self::Standalone | Self::Patatrack => 9999,
             Self::CmsswGpu | Self::CmsswCpu => 65534,
         }
     }

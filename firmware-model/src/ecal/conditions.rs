@@ -3,7 +3,7 @@
 use lockstep_core::ecal::{Crystal, Gain, SAMPLES, Subdetector};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use super::{Error, defaults};
+use super::error::{BIAS_CAPACITY, Error};
 
 /// The samples of a pulse template.
 pub const TEMPLATE: usize = 12;
@@ -125,7 +125,7 @@ pub struct Parameters {
 
 impl Parameters {
     /// The most points in a table of time bias.
-    pub const BIAS_CAPACITY: usize = 128;
+    pub const BIAS_CAPACITY: usize = BIAS_CAPACITY;
 
     /// The amplitudes and shifts in use, which [`Conditions::new`] has checked.
     pub(super) fn time_bias(&self) -> (&[f32], &[f32]) {
@@ -149,12 +149,13 @@ pub struct Conditions<'a> {
 }
 
 impl<'a> Conditions<'a> {
-    /// CMSSW's default constants.
-    pub const DEFAULT: Conditions<'static> = Conditions {
-        parameters: &defaults::PARAMETERS,
-        calibrations: &defaults::CALIBRATIONS,
-        calibration_index: &[],
-    };
+    /// One calibration for the barrel and one for the endcaps, taken to be sound.
+    pub(super) const fn uniform(
+        parameters: &'a [Parameters; 2],
+        calibrations: &'a [Calibration; 2],
+    ) -> Self {
+        Self { parameters, calibrations, calibration_index: &[] }
+    }
 
     /// The parameters of barrel and endcaps, the distinct calibrations, and for each crystal in
     /// order of [`Crystal::index`] the position of its own among them.
@@ -204,7 +205,7 @@ impl<'a> Conditions<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::defaults::{CALIBRATIONS, PARAMETERS};
+    use super::super::defaults::{CALIBRATIONS, PARAMETERS};
     use super::*;
 
     #[test]

@@ -2,7 +2,12 @@
 #![expect(clippy::approx_constant, reason = "a measured shift of 0.318 ns is not 1/π")]
 
 use super::conditions::TEMPLATE;
-use super::{Calibration, Parameters};
+use super::{Calibration, Conditions, Parameters};
+
+impl Conditions<'_> {
+    /// CMSSW's default constants.
+    pub const DEFAULT: Conditions<'static> = Conditions::uniform(&PARAMETERS, &CALIBRATIONS);
+}
 
 pub static CALIBRATIONS: [Calibration; 2] = [BARREL_CALIBRATION, ENDCAP_CALIBRATION];
 pub static PARAMETERS: [Parameters; 2] = [BARREL_PARAMETERS, ENDCAP_PARAMETERS];

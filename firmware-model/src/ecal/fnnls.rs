@@ -8,7 +8,7 @@ use core::array::from_fn;
 use lockstep_core::Coverage;
 use lockstep_core::ecal::SAMPLES;
 
-use super::minimise::{Matrix, Vector, cholesky, dot};
+use super::matrix::{Matrix, Vector, cholesky, dot};
 use super::{Case, Rules};
 
 pub const MAX_ITERATIONS: u32 = 500;

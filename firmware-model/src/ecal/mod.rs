@@ -28,7 +28,7 @@
 //! | File | Steps |
 //! |---|---|
 //! | `prep.rs` | `prep_1d`, `prep_2d` |
-//! | `minimise.rs`, `fnnls.rs` | `minimise`, with `cholesky` and `fnnls` |
+//! | `minimise.rs`, `fnnls.rs` | `minimise`, with `fnnls` |
 //! | `pulse.rs` | `time_init`, `fix_slew`, `null_hypothesis` |
 //! | `ratio.rs` | `make_ratio`, `find_amplitude_and_chi2` |
 //! | `correction.rs` | `time_correction` |
@@ -41,9 +41,11 @@ mod conditions;
 mod correction;
 mod defaults;
 mod digis;
+mod error;
 mod fast;
 mod fnnls;
 mod generate;
+mod matrix;
 mod minimise;
 mod prep;
 mod pulse;
@@ -52,6 +54,7 @@ mod ratio;
 mod settings;
 mod stages;
 mod varied;
+mod work;
 
 #[cfg(feature = "proptest")]
 pub mod strategy;
@@ -60,10 +63,12 @@ mod tests;
 
 pub use cases::Case;
 pub use conditions::{Calibration, Conditions, Parameters};
-pub use digis::{Digis, Error};
+pub use digis::Digis;
+pub use error::Error;
 pub use generate::{Generator, PulseClass};
 pub use settings::{Rules, Settings};
-pub use stages::{Amplitudes, Path, Times, amplitude, timing};
+pub use stages::{Path, amplitude, timing};
+pub use work::{Amplitudes, Times};
 
 /// Both stages again in OpenCL C.
 pub const OPENCL: &str = concat!(

@@ -5,7 +5,8 @@ use lockstep_core::ecal::{Gain, IN_TIME, Subdetector};
 
 use super::conditions::{GainRange, PEAK};
 use super::digis::Channel;
-use super::minimise::{Problem, Vector};
+use super::matrix::Vector;
+use super::minimise::Problem;
 use super::{Case, Rules};
 
 /// What the CPU code reports when saturation starts at the peak: full scale at gain 1.

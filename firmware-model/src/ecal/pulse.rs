@@ -7,7 +7,7 @@ use lockstep_core::ecal::{Gain, SAMPLES, Subdetector};
 
 use super::Case;
 use super::digis::Channel;
-use super::minimise::Vector;
+use super::matrix::Vector;
 
 /// A channel's samples in counts at gain 12.
 pub struct Pulse {

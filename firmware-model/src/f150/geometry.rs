@@ -7,7 +7,7 @@ use lockstep_core::f150::words::*;
 use lockstep_core::{Coverage, Field, Word};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use super::settings::within;
+use super::range::within;
 use super::{Case, OutOfRange};
 
 /// π in the 1/8192 rad of a hit's φ.

@@ -40,6 +40,7 @@ mod outcome;
 mod pixel_clustering;
 mod process_hits;
 mod random;
+mod range;
 mod settings;
 mod slicing;
 mod strip_clustering;
@@ -58,7 +59,8 @@ pub use pixel_clustering::{pixel_clustering, pixel_clustering_scratch};
 pub use process_hits::{
     Anomaly, Sighting, process_hits, process_hits_anomalies, process_hits_identifier,
 };
-pub use settings::{Capacities, Cut, Cuts, OutOfRange, Slice};
+pub use range::OutOfRange;
+pub use settings::{Capacities, Cut, Cuts, Slice};
 pub use slicing::slicing;
 pub use strip_clustering::strip_clustering;
 pub use strip_l2g::{strip_l2g, strip_l2g_by_row};

@@ -9,7 +9,7 @@ use lockstep_core::ecal::SAMPLES;
 
 use super::{Floats, Ints, Mask, dot, float, int, lanes_of};
 use crate::ecal::fnnls::{MAX_ITERATIONS, NormalEquations, RELAX_AFTER, TOLERANCE};
-use crate::ecal::minimise::{Matrix, Vector};
+use crate::ecal::matrix::{Matrix, Vector};
 use crate::ecal::{Case, Rules};
 
 /// What one call hands on to the next.

@@ -12,8 +12,9 @@ use super::fnnls::{Factor, Solution, fnnls};
 use super::{Floats, Ints, MAX_LANES, Mask, dot, float, int, lanes_of, set_lane};
 use crate::ecal::conditions::{PEAK, TEMPLATE};
 use crate::ecal::fnnls::NormalEquations;
-use crate::ecal::minimise::{CHI2_SETTLED, Fit, MAX_PASSES, Matrix, Problem, Vector};
-use crate::ecal::stages::Fits;
+use crate::ecal::matrix::{Matrix, Vector};
+use crate::ecal::minimise::{CHI2_SETTLED, Fit, MAX_PASSES, Problem};
+use crate::ecal::work::Fits;
 use crate::ecal::{Calibration, Case, Rules};
 
 /// The passes between checkpoints, a power of two. No longer cycle is noticed.

@@ -8,11 +8,11 @@ use lockstep_core::ecal::SAMPLES;
 use super::shape::{Candidates, accumulate, exp, has_started, log, log_shape};
 use super::{Floats, MAX_LANES, Mask, float, set_lane};
 use crate::ecal::Rules;
-use crate::ecal::minimise::Vector;
+use crate::ecal::matrix::Vector;
 use crate::ecal::ratio::{
     Mean, Overlap, PAIRS, RATIO_MARGIN, ROUNDING_VARIANCE, Ratios, Time, value_and_slope,
 };
-use crate::ecal::stages::{TimingJob, Timings};
+use crate::ecal::work::{TimingJob, Timings};
 
 #[inline(always)]
 pub fn make_ratio<S: Simd>(simd: S, work: &mut Timings, rules: Rules, coverage: &mut Coverage) {

@@ -13,7 +13,7 @@ use crate::ecal::approx::{
     EXPONENT_CARRIER, FRACTION_BITS, LEAST_MANTISSA, exp_remainder, log_of_parts,
 };
 use crate::ecal::ratio::{Mean, Overlap, PAIRS, PULSE_START, Time};
-use crate::ecal::stages::TimingJob;
+use crate::ecal::work::TimingJob;
 
 /// Room for every pair, in whole vectors.
 const ROW: usize = PAIRS.next_multiple_of(MAX_LANES);

@@ -8,7 +8,7 @@ use crate::Rng;
 use crate::ecal::Calibration;
 use crate::ecal::approx::{exp, log};
 use crate::ecal::conditions::{PEAK, TEMPLATE};
-use crate::ecal::minimise::{Vector, dot};
+use crate::ecal::matrix::{Vector, dot};
 
 /// The amplifier leaves a gain rather than pass this count.
 pub const SWITCH_ABOVE: u16 = 4079;
