@@ -54,12 +54,18 @@ fn console_examples_run_and_end_as_shown() {
 #[test]
 fn word_tables_are_those_of_the_layouts() {
     for pipeline in ["pixel", "f150", "ecal"] {
-        let page = fs::read_to_string(repository(&format!("docs/{pipeline}.md"))).unwrap();
+        let name = format!("docs/{pipeline}-specification.md");
+        let page = fs::read_to_string(repository(&name)).unwrap();
         let tables =
             Folder::default().lockstep(&format!("export --lang md {pipeline}")).exits(0).stdout;
-        let shown: Vec<_> =
-            between(&page, "<!-- layouts -->", "<!-- /layouts -->").map(str::trim).collect();
-        assert_eq!(shown, [tables.trim()], "docs/{pipeline}.md");
+        let is_table = |line: &&str| line.starts_with(['#', '|']);
+        let due: Vec<_> = tables.lines().filter(is_table).collect();
+        // The page adds a last column, with each field's meaning.
+        let shown = between(&page, "<!-- layouts -->", "<!-- /layouts -->").flat_map(str::lines);
+        let shown = shown
+            .filter(is_table)
+            .map(|line| line.trim_end_matches('|').rfind('|').map_or(line, |last| &line[..=last]));
+        assert_eq!(shown.collect::<Vec<_>>(), due, "{name}");
     }
 }
 

@@ -14,3 +14,4 @@ mod html;
 mod own_pipeline;
 mod pixel;
 mod slurm;
+mod specifications;
