@@ -121,6 +121,20 @@ impl Words {
         self.grow(bytes.len() / bytes_per_word(self.width)).copy_from_slice(bytes);
     }
 
+    /// Appends a word, if the width is at most 64 bits and the value fits it.
+    #[inline(always)]
+    pub(crate) fn push_short(&mut self, value: u64) {
+        if self.shared.is_some() {
+            self.unshare();
+        }
+        let bit = self.len * bytes_per_word(self.width) * 8;
+        match self.cells.get_mut(bit / 64) {
+            Some(cell) => *cell = *cell & ((1 << (bit % 64)) - 1) | value << (bit % 64),
+            None => self.cells.push(value),
+        }
+        self.len += 1;
+    }
+
     /// Appends words of the same width, with their unknown bits.
     pub fn append(&mut self, words: WordSlice<'_>) {
         self.push_masked(words.bytes, words.unknown);

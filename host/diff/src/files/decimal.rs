@@ -1,7 +1,7 @@
 //! Decimal values as the words of a fixed-point type, and what a summary should say about them.
 
 use super::fixed_point::Quantisation;
-use super::word::Word;
+use super::word::{Word, is_unknown};
 use super::{FixedPoint, Parsed, ReadOptions, VectorFile, quoted};
 
 /// The significant digits that a C++ stream prints.
@@ -59,13 +59,12 @@ impl Values {
             let is_word = fixed_point.range().contains(&integer);
             self.out_of_range += u64::from(!is_word);
             let own = is_word.then(|| fixed_point.low_bits(integer));
-            let bits = own.or_else(|| fixed_point.word_of(integer)).ok_or_else(outside)?;
+            let bits = own.or_else(|| fixed_point.word_of(integer, integer)).ok_or_else(outside)?;
             word.set_short(bits, fixed_point.width());
             return Ok(());
         }
         let Some(value) = text.parse::<f64>().ok().filter(|value| value.is_finite()) else {
-            // A simulator prints an unknown number as x.
-            if text.is_empty() || !text.bytes().all(|digit| b"xXzZuU".contains(&digit)) {
+            if !is_unknown(text) {
                 return Err(format!("{} is not a decimal number", quoted(text)));
             }
             word.set_unknown(fixed_point.width());
@@ -93,12 +92,13 @@ impl Values {
             let exact = fixed_point.value_of(integer);
             // Printers differ in how they round a tie, so either way is taken.
             let half_a_digit = last_printed_place(exact) * 0.500_000_01;
-            exact == value || digits <= PRINTED_DIGITS && (exact - value).abs() <= half_a_digit
+            fixed_point.is_exactly(integer, value)
+                || digits <= PRINTED_DIGITS && (exact - value).abs() <= half_a_digit
         };
         let modes = fixed_point.quantisation.into_iter().chain([Quantisation::RoundInfinity]);
         let mut words = modes.map(|mode| fixed_point.quantise(value, mode).clamp(least, most));
         let integer = words.find(prints_so)?;
-        self.inexact += u64::from(fixed_point.value_of(integer) != value);
+        self.inexact += u64::from(!fixed_point.is_exactly(integer, value));
         Some(fixed_point.low_bits(integer))
     }
 
@@ -107,9 +107,9 @@ impl Values {
         let mode = fixed_point.quantisation.unwrap_or(Quantisation::RoundInfinity);
         let integer = fixed_point.quantise(value, mode);
         let truncated = fixed_point.quantise(value, Quantisation::Truncate);
-        self.inexact += u64::from(fixed_point.value_of(integer) != value);
+        self.inexact += u64::from(!fixed_point.is_exactly(integer, value));
         self.truncation_differs += u64::from(truncated != integer);
-        let word = fixed_point.word_of(integer)?;
+        let word = fixed_point.word_of(integer, truncated)?;
         self.out_of_range += u64::from(fixed_point.integer_of(word) != integer);
         Some(word)
     }

@@ -4,7 +4,7 @@ use super::format::extension;
 use super::formats::{self, decimal_rows, memory, unsupported};
 use super::input::Input;
 use super::open::is_text;
-use super::word::{Word, strip_prefix};
+use super::word::{BINARY_PREFIX, Word, has_binary_prefix, is_padded, strip_prefix};
 use super::{FileError, FileFormat, Parsed, Radix, ReadOptions};
 
 /// What the start of a file shows.
@@ -98,11 +98,6 @@ fn is_one_digit(word: &str) -> bool {
     word.trim_start_matches(['0', '_']).len() <= 1
 }
 
-/// Whether a number has leading zeros, as a hex word has and a decimal value has not.
-pub(super) fn is_padded(word: &str) -> bool {
-    matches!(word.as_bytes(), [b'0', b'0'..=b'9', ..])
-}
-
 fn is_hex(word: &str) -> bool {
     Word::default().parse_hex(word).is_ok()
 }
@@ -146,6 +141,10 @@ fn guess_list(words: &[&str], input: &Input, options: &ReadOptions) -> Guess {
     let others = words.iter().filter(|word| !word.bytes().all(is_digit)).count();
     if others > 1 && others * 2 > words.len() {
         return Guess::Foreign(unsupported::UNKNOWN_TEXT);
+    }
+    let is_said = options.radix.is_some() || FileFormat::is_named_hex(&input.path);
+    if !is_said && words.len() > 2 && words.iter().all(|word| has_binary_prefix(word)) {
+        return Guess::Foreign(BINARY_PREFIX);
     }
     let has_binary_digits = |word: &&str| word.bytes().all(|c| b"01_-xXzZuUwWlLhH".contains(&c));
     let may_be_binary = words.iter().all(has_binary_digits)

@@ -51,6 +51,13 @@ pub(super) fn short_number(digits: &[u8], radix: u8) -> Option<u64> {
     })
 }
 
+/// Whether the rest of a line is a comment. What a spreadsheet saves for a lost value is none.
+#[inline(always)]
+pub(super) fn is_comment(text: &str) -> bool {
+    const LOST: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+    text.starts_with("//") || text.starts_with('#') && !LOST.iter().any(|it| text.starts_with(it))
+}
+
 /// The items of a line that blanks separate, up to a comment.
 pub(super) fn items(line: &str) -> Items<'_> {
     Items { rest: line }
@@ -61,6 +68,14 @@ pub(super) struct Items<'a> {
     rest: &'a str,
 }
 
+impl<'a> Items<'a> {
+    /// The text after the last item taken.
+    #[inline(always)]
+    pub fn rest(&self) -> &'a str {
+        self.rest
+    }
+}
+
 impl<'a> Iterator for Items<'a> {
     type Item = &'a str;
 
@@ -68,7 +83,7 @@ impl<'a> Iterator for Items<'a> {
     fn next(&mut self) -> Option<&'a str> {
         let bytes = self.rest.as_bytes();
         let start = bytes.iter().position(|&byte| byte != b' ' && !(9..=13).contains(&byte))?;
-        if matches!(bytes[start..], [b'#', ..] | [b'/', b'/', ..]) {
+        if is_comment(&self.rest[start..]) {
             return None;
         }
         let item;
@@ -91,6 +106,26 @@ fn until_blank(text: &[u8]) -> usize {
     eights.len() * 8 + rest.iter().take_while(|&&byte| byte > b' ').count()
 }
 
+/// Gives `found` the position of each `mark` in a line. Gives up, with `false`, at a blank or a quote.
+#[inline(always)]
+pub(super) fn each_mark(line: &[u8], mark: u8, mut found: impl FnMut(usize)) -> bool {
+    let (eights, rest) = line.as_chunks::<8>();
+    let last = rest.iter().rfold(each(b'0'), |bytes, &byte| bytes << 8 | u64::from(byte));
+    let eights = eights.iter().map(|&eight| u64::from_le_bytes(eight));
+    for (index, eight) in eights.chain([last]).enumerate() {
+        if eight.wrapping_sub(each(b'"' + 1)) & !eight & each(0x80) != 0 {
+            return false;
+        }
+        let others = eight ^ each(mark);
+        let mut marks = !(((others & each(0x7f)) + each(0x7f)) | others) & each(0x80);
+        while marks != 0 {
+            found(index * 8 + marks.trailing_zeros() as usize / 8);
+            marks &= marks - 1;
+        }
+    }
+    true
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -109,6 +144,16 @@ mod tests {
                     assert_eq!(eight_digits(eight).1, count);
                 }
             }
+        }
+    }
+
+    #[test]
+    fn exactly_the_marks_are_found() {
+        for (position, byte) in (0..11).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
+            let (mut line, mut found) = (*b",-,,a+,,\xac,,", Vec::new());
+            line[position] = byte;
+            assert_eq!(each_mark(&line, b',', |at| found.push(at)), byte > b'"');
+            assert!(byte <= b'"' || found.into_iter().eq(memchr::memchr_iter(b',', &line)));
         }
     }
 

@@ -171,6 +171,11 @@ impl FixedPoint {
         integer as f64 * 2f64.powi(-self.fraction_bits)
     }
 
+    /// Whether an integer has this value, and not only the nearest float to it.
+    pub(super) fn is_exactly(self, integer: i128, value: f64) -> bool {
+        self.value_of(integer) == value && integer as f64 as i128 == integer
+    }
+
     pub(super) fn integer_of(self, word: u64) -> i128 {
         let (least, size) = (*self.range().start(), 1 << self.width);
         (i128::from(word) - least).rem_euclid(size) + least
@@ -197,7 +202,8 @@ impl FixedPoint {
     }
 
     /// The word of any integer, or `None` if it is outside the range and the type names no mode for that.
-    pub(super) fn word_of(self, integer: i128) -> Option<u64> {
+    /// `truncated` is what the integer was before any rounding up.
+    pub(super) fn word_of(self, integer: i128, truncated: i128) -> Option<u64> {
         let (mut least, most) = self.range().into_inner();
         if self.overflow == Some(Overflow::SaturateSymmetric) && self.signed && self.width > 1 {
             least += 1;
@@ -217,7 +223,8 @@ impl FixedPoint {
             Overflow::Wrap => wrap(integer),
             Overflow::WrapSignMagnitude => {
                 let is_mirrored = match self.saturating_bits {
-                    0 => bit(self.width) != bit(self.width - 1),
+                    // `ap_fixed.h` takes the lowest deleted bit before rounding carries into it.
+                    0 => (truncated >> self.width & 1 == 1) != bit(self.width - 1),
                     1 => is_negative != bit(wrapping_bits),
                     _ => is_negative == bit(wrapping_bits),
                 };

@@ -15,7 +15,7 @@ pub enum Level {
 
 impl Level {
     /// The level that a Verilog or VHDL simulator prints as this character.
-    #[inline]
+    #[inline(always)]
     pub(super) fn of_digit(digit: u8) -> Option<Self> {
         match digit {
             b'0' | b'l' | b'L' => Some(Self::Low),

@@ -39,7 +39,13 @@ pub(super) struct Line<'a> {
 }
 
 /// Counts the bytes that pass through it.
-struct Counted<R>(R, Arc<AtomicU64>);
+pub(super) struct Counted<R>(R, Arc<AtomicU64>);
+
+impl<R: Seek> Seek for Counted<R> {
+    fn seek(&mut self, position: io::SeekFrom) -> io::Result<u64> {
+        self.0.seek(position)
+    }
+}
 
 impl<R: Read> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
@@ -94,7 +100,13 @@ impl Input {
 
     /// The bytes taken from the file so far, and all that it has if that is known.
     pub fn progress(&self) -> (u64, Option<u64>) {
-        (self.progress.0.load(Ordering::Relaxed), self.progress.1)
+        let (taken, all) = (self.progress.0.load(Ordering::Relaxed), self.progress.1);
+        (taken.min(all.unwrap_or(taken)), all)
+    }
+
+    /// Makes what is read from a [`Self::seekable`] file count as this one's progress.
+    pub fn counted(&self, file: File) -> Counted<File> {
+        Counted(file, Arc::clone(&self.progress.0))
     }
 
     /// The file opened again, if it holds just these bytes.
@@ -182,8 +194,7 @@ impl Input {
     pub fn next_line(&mut self) -> Parsed<Option<Line<'_>>> {
         while let Some(length) = self.measure_line()? {
             let range = self.taken..self.taken + length;
-            let ending = if self.buffer[range.end..].starts_with(b"\r\n") { 2 } else { 1 };
-            self.taken = (range.end + ending).min(self.buffer.len());
+            self.taken = after_ending(&self.buffer, range.end);
             self.line += 1;
             if !self.buffer[range.clone()].trim_ascii().is_empty() {
                 let text = text_of(self.buffer[range].trim_ascii());
@@ -191,6 +202,32 @@ impl Input {
             }
         }
         Ok(None)
+    }
+
+    /// Gives `take` about a block of lines, which is faster than one at a time where they are short.
+    /// Gives `false` if there is no more.
+    #[inline(always)]
+    pub fn some_lines(&mut self, mut take: impl FnMut(Line<'_>) -> Parsed<()>) -> Parsed<bool> {
+        if self.measure_line()?.is_none() {
+            return Ok(false);
+        }
+        let pending = &self.buffer[self.taken..];
+        // A CR in the last byte may be the start of a CRLF.
+        let last = memchr::memrchr2(b'\n', b'\r', &pending[..pending.len() - 1]);
+        let length = last.map_or(pending.len(), |end| after_ending(pending, end));
+        let (text, mut start) = (text_of(&pending[..length]), 0);
+        for end in memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).chain([text.len()]) {
+            if start <= end && start < text.len() {
+                let line = text[start..end].trim_ascii();
+                start = after_ending(text.as_bytes(), end);
+                self.line += 1;
+                if !line.is_empty() {
+                    take(Line { number: self.line, text: line.into() })?;
+                }
+            }
+        }
+        self.taken += length;
+        Ok(true)
     }
 
     /// Reads until a whole line is pending, with the byte after it, and gives its length.
@@ -209,6 +246,12 @@ impl Input {
             }
         }
     }
+}
+
+/// Where the next line starts, after one that ends at `end` with LF, CRLF, CR or nothing.
+#[inline(always)]
+fn after_ending(text: &[u8], end: usize) -> usize {
+    (end + if text[end..].starts_with(b"\r\n") { 2 } else { 1 }).min(text.len())
 }
 
 /// Bytes as text in which all white space is ASCII.

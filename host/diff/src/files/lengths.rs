@@ -29,6 +29,15 @@ pub(super) fn path_beside(path: &Path) -> Option<PathBuf> {
     }
 }
 
+/// That file if it exists, compressed or not.
+pub(super) fn found_beside(path: &Path) -> Option<PathBuf> {
+    let plain = path_beside(path)?;
+    ["len", "len.gz", "len.xz"]
+        .map(|it| plain.with_extension(it))
+        .into_iter()
+        .find(|it| it.is_file())
+}
+
 fn read_ends(input: &mut Input) -> Parsed<Vec<usize>> {
     let (mut ends, mut end) = (Vec::new(), 0usize);
     input.skip_byte_order_mark();
@@ -44,7 +53,7 @@ fn read_ends(input: &mut Input) -> Parsed<Vec<usize>> {
 
 impl Lengths {
     pub fn beside(file: &mut VectorFile) -> Result<Option<Self>, FileError> {
-        let Some(path) = path_beside(&file.path).filter(|path| path.is_file()) else {
+        let Some(path) = found_beside(&file.path) else {
             return Ok(None);
         };
         let mut input = Input::open(&path, &ReadOptions::default())?;

@@ -124,15 +124,29 @@ impl Link {
         if let Some(mask) = dont_care {
             self.dont_care.insert(self.words.len() + self.forgotten, mask.to_vec());
         }
-        let push = |ramp: &mut Ramp, number: Option<u64>| number.map(|number| ramp.push(number));
-        push(&mut self.lines, place.line);
-        push(&mut self.frames, place.frame);
-        push(&mut self.times, place.time);
-        push(&mut self.bins, place.bin);
-        push(&mut self.addresses, place.address);
+        self.lines.push_some(place.line);
+        self.frames.push_some(place.frame);
+        self.times.push_some(place.time);
+        self.bins.push_some(place.bin);
+        self.addresses.push_some(place.address);
         if let Some(flags) = place.flags {
             self.carried = flags.packed.carried;
             self.flag_codes.push(flags.packed.code);
+        }
+    }
+
+    /// Records the places of words that were appended without them, one in each line and frame.
+    pub(super) fn push_places(
+        &mut self,
+        lines: Range<u64>,
+        frame: u64,
+        flags: Option<PackedFlags>,
+    ) {
+        let count = (lines.end - lines.start) as usize;
+        self.lines.push_consecutive(lines.start, count);
+        self.frames.push_consecutive(frame, count);
+        if let Some(flags) = flags {
+            self.flag_codes.resize(self.flag_codes.len() + count, flags.code);
         }
     }
 
@@ -141,6 +155,7 @@ impl Link {
     }
 
     /// Ends an event, unless it would be empty.
+    #[inline]
     pub(super) fn end_packet(&mut self) {
         if self.words.len() > self.ends.last().copied().unwrap_or(0) {
             self.end_event();

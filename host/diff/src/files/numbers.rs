@@ -4,7 +4,7 @@ use super::word::strip_prefix;
 use super::{Parsed, Radix, quoted};
 
 /// A frame number, an address or the like. `what` names it in an error.
-#[inline]
+#[inline(always)]
 pub(super) fn number(text: &str, radix: Radix, what: &str) -> Parsed<u64> {
     let parsed = match radix {
         Radix::Binary => u64::from_str_radix(text, 2),

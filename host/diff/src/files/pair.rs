@@ -4,11 +4,11 @@
 use std::path::Path;
 use std::thread;
 
-use super::detect::{Guess, guess, is_padded};
+use super::detect::{Guess, guess};
 use super::formats::{self, memory};
 use super::input::Input;
 use super::reader::Reader;
-use super::word::Word;
+use super::word::{Word, is_padded};
 use super::{Boundaries, FileError, FileFormat, Radix, ReadOptions, VectorFile};
 
 /// Reads two files that are to be compared, and gives their words the same width.

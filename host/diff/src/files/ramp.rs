@@ -58,13 +58,25 @@ pub(super) struct Ramp {
 }
 
 impl Ramp {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, number: u64) {
         self.rest.push(number);
         if self.rest.len() == BLOCK {
-            self.blocks.push_back(Block::new(&self.rest));
-            self.rest.clear();
+            self.end_block();
         }
+    }
+
+    /// Appends a number, if the format has such numbers.
+    #[inline(always)]
+    pub fn push_some(&mut self, number: Option<u64>) {
+        if let Some(number) = number {
+            self.push(number);
+        }
+    }
+
+    fn end_block(&mut self) {
+        self.blocks.push_back(Block::new(&self.rest));
+        self.rest.clear();
     }
 
     /// Appends `count` consecutive numbers from `first`.
@@ -75,8 +87,12 @@ impl Ramp {
                 self.blocks.push_back(Block::Steady { first, step: 1 });
                 first += BLOCK as u64;
             } else {
-                self.push(first);
-                first += 1;
+                let stop = end.min(first.saturating_add((BLOCK - self.rest.len()) as u64));
+                self.rest.extend(first..stop);
+                if self.rest.len() == BLOCK {
+                    self.end_block();
+                }
+                first = stop;
             }
         }
     }

@@ -52,7 +52,9 @@ impl Word {
             return Err(too_wide(text));
         }
         let (parsed, name) = match radix {
-            Radix::Binary => (self.parse_digits(text, 1), "binary"),
+            Radix::Binary => {
+                (self.parse_digits(text.strip_prefix("0b").unwrap_or(text), 1), "binary")
+            }
             Radix::Octal => (self.parse_digits(text, 3), "octal"),
             Radix::Hex => {
                 (self.parse_known_hex(text).or_else(|| self.parse_digits(text, 4)), "hex")
@@ -161,8 +163,7 @@ impl Word {
     }
 
     fn parse_decimal(&mut self, text: &str) -> Option<()> {
-        // This is how a simulator prints a decimal number that has unknown bits.
-        if !text.is_empty() && text.bytes().all(|digit| b"xXzZuU".contains(&digit)) {
+        if is_unknown(text) {
             self.set_unknown(1);
             self.spreads = true;
             return Some(());
@@ -245,13 +246,15 @@ impl Word {
     /// Appends a word that has been fitted to the width of `words`.
     #[inline(always)]
     pub fn append_to(&self, words: &mut Words) {
-        match (self.short, bytes_per_word(words.width())) {
-            (Some(value), 1) => words.grow(1)[0] = value as u8,
-            (Some(value), 2) => words.grow(1)[0] = value as u16,
-            (Some(value), 4) => words.grow(1)[0] = value as u32,
-            (Some(value), _) => words.grow(1)[0] = value,
-            (None, _) => words.push_masked(&self.value, &self.unknown),
+        match self.short {
+            Some(value) => words.push_short(value),
+            None => words.push_masked(&self.value, &self.unknown),
         }
+    }
+
+    /// Whether it has no unknown bit, and was written in at most 64.
+    pub fn is_short(&self) -> bool {
+        self.short.is_some()
     }
 
     /// The mask of its bits that were written `-`, if any were.
@@ -281,6 +284,27 @@ impl Word {
 #[inline]
 pub(super) fn strip_prefix(text: &str) -> Option<&str> {
     text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")).filter(|digits| !digits.is_empty())
+}
+
+/// Why words that all pass [`has_binary_prefix`] are not read unasked.
+pub(super) const BINARY_PREFIX: &str =
+    "every word starts with 0b, so they may be binary or hex: pass --radix 2 or --radix 16";
+
+/// Whether a word is as Python prints a number in binary. It is also a hex word.
+pub(super) fn has_binary_prefix(text: &str) -> bool {
+    text.strip_prefix("0b")
+        .is_some_and(|it| !it.is_empty() && it.trim_matches(['0', '1', '_']).is_empty())
+}
+
+/// Whether a number has leading zeros, as a hex word has and a decimal value has not.
+pub(super) fn is_padded(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
+}
+
+/// Whether a number is as a simulator prints one whose bits are unknown.
+#[inline(always)]
+pub(super) fn is_unknown(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|digit| matches!(digit | 0x20, b'x' | b'z' | b'u'))
 }
 
 fn significant_bits(bytes: &[u8]) -> u32 {

@@ -10,11 +10,12 @@
 use std::io::{self, Write};
 
 use super::Parser;
-use super::frames::{Frames, Marks};
+use super::cell_run::Marks;
+use super::frames::Frames;
 use super::schedule::Schedule;
 use crate::files::digits::items;
 use crate::files::flags::PackedFlags;
-use crate::files::input::{Input, lines};
+use crate::files::input::{Input, Line, lines};
 use crate::files::numbers::number;
 use crate::files::word::Word;
 use crate::files::{
@@ -122,26 +123,10 @@ impl Apx {
         let marks = Box::new(std::array::from_fn(|value| marks(meaning, value as u8, 0)));
         Ok(Self { frames, has_sideband, marks, meaning, sideband: Word::default() })
     }
-}
 
-/// The numbers in labels such as `LINK_07` or `Link 7`; the columns' positions if some have none.
-fn link_numbers(labels: &[&str]) -> Vec<u32> {
-    let labels = labels.iter().filter(|&&label| label != "link");
-    let number = |label: &&str| label.trim_start_matches("link").trim_matches('_').parse().ok();
-    let numbers: Option<_> = labels.clone().map(number).collect();
-    numbers.unwrap_or_else(|| (0..labels.count() as u32).collect())
-}
-
-impl Parser for Apx {
-    fn advance(&mut self, input: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
-        let Some(line) = input.next_line()? else {
-            if file.frames > 0 && file.links.iter().all(|link| link.words_read() == 0) {
-                file.note("no sideband marks its word as valid; see --sideband");
-            }
-            return Ok(false);
-        };
+    fn push_line(&mut self, line: Line<'_>, file: &mut VectorFile) -> Parsed<()> {
         let mut cells = items(&line.text);
-        let Some(frame) = cells.next() else { return Ok(true) };
+        let Some(frame) = cells.next() else { return Ok(()) };
         let radix = if file.format == FileFormat::ApxClk { Radix::Decimal } else { Radix::Hex };
         let frame = Some(number(frame, radix, "a frame's number")?);
         let place = Place { frame, ..Place::on_line(line.number) };
@@ -149,7 +134,7 @@ impl Parser for Apx {
             let parse = |[digits]: [&str; 1], word: &mut Word| {
                 word.parse_hex(digits).map(|()| Marks::VALID)
             };
-            return self.frames.push_row(place, cells, file, parse).map(|()| true);
+            return self.frames.push_row(place, cells, file, parse);
         }
         let mut any_set = 0;
         self.frames.push_row(place, cells, file, |[sideband, digits], word| {
@@ -171,7 +156,26 @@ impl Parser for Apx {
         if any_set != 0 && file.format == FileFormat::ApxClk {
             file.note("every word counts in this format, and its sidebands are left out");
         }
-        Ok(true)
+        Ok(())
+    }
+}
+
+/// The numbers in labels such as `LINK_07` or `Link 7`; the columns' positions if some have none.
+fn link_numbers(labels: &[&str]) -> Vec<u32> {
+    let labels = labels.iter().filter(|&&label| label != "link");
+    let number = |label: &&str| label.trim_start_matches("link").trim_matches('_').parse().ok();
+    let numbers: Option<_> = labels.clone().map(number).collect();
+    numbers.unwrap_or_else(|| (0..labels.count() as u32).collect())
+}
+
+impl Parser for Apx {
+    fn advance(&mut self, input: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
+        let goes_on = input.some_lines(|line| self.push_line(line, file))?;
+        self.frames.end_block(file);
+        if !goes_on && file.frames > 0 && file.links.iter().all(|link| link.words_read() == 0) {
+            file.note("no sideband marks its word as valid; see --sideband");
+        }
+        Ok(goes_on)
     }
 }
 

@@ -12,7 +12,7 @@ use std::io::{self, Write};
 
 use super::Parser;
 use super::plain_hex::{self, Prefix};
-use crate::files::digits::items;
+use crate::files::digits::{items, short_number};
 use crate::files::input::Input;
 use crate::files::numbers::number;
 use crate::files::word::Word;
@@ -63,14 +63,36 @@ impl Cosim {
         self.next_transaction = Some(found + 1);
         Ok(())
     }
+
+    /// The fast path of short transactions: takes the two lines that end one and begin the next, if
+    /// they are pending and as Vitis writes them.
+    fn pass_to_next_transaction(&mut self, input: &mut Input, file: &mut VectorFile) -> Option<()> {
+        let ([], rest) = tagged_line(input.pending(), b"[[/transaction]]")? else { return None };
+        let (digits, rest) = tagged_line(rest, b"[[transaction]] ")?;
+        let found = (1..=18).contains(&digits.len()).then(|| short_number(digits, 10))??;
+        *self.next_transaction.as_mut().filter(|due| **due == found)? += 1;
+        file.links[0].end_event();
+        input.advance(input.pending().len() - rest.len());
+        input.line += 2;
+        Some(())
+    }
+}
+
+/// What follows `tag` in the first line of some text, and the text after that line.
+#[inline(always)]
+fn tagged_line<'a>(text: &'a [u8], tag: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
+    let rest = text.strip_prefix(tag)?;
+    let end = rest.iter().take(64).position(|&byte| byte == b'\n')?;
+    Some((rest[..end].trim_ascii(), &rest[end + 1..]))
 }
 
 impl Parser for Cosim {
     fn advance(&mut self, input: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
-        if matches!(self.state, State::Transaction)
-            && plain_hex::read(input, file, Prefix::Optional)
-        {
-            return Ok(true);
+        if matches!(self.state, State::Transaction) {
+            plain_hex::read(input, file, Prefix::Optional);
+            while self.pass_to_next_transaction(input, file).is_some() {
+                plain_hex::read(input, file, Prefix::Optional);
+            }
         }
         let Some(line) = input.next_line()? else {
             return match self.state {

@@ -21,7 +21,7 @@ pub(super) struct DecimalRows {
 }
 
 fn values_in(line: &str) -> impl Iterator<Item = &str> {
-    items(line).flat_map(|item| item.split([',', ';'])).filter(|value| !value.is_empty())
+    items(line).flat_map(|item| item.split([',', ';', '"'])).filter(|value| !value.is_empty())
 }
 
 /// The rows of some text, if it holds only numbers, or mostly numbers with a point.
@@ -48,6 +48,7 @@ fn check_separators(line: &str, values: usize) -> Parsed<()> {
     let count = |mark| items(line).map(|item| item.matches(mark).count()).sum::<usize>();
     let is_closed = items(line).last().is_some_and(|item| item.ends_with([',', ';']));
     match (count(','), count(';')) {
+        _ if line.contains('"') && count('"') < 2 * values => Err(DECIMAL_COMMAS.into()),
         (0, 0) => Ok(()),
         (marks, 0) | (0, marks) if marks + 1 == values + usize::from(is_closed) => Ok(()),
         (marks, 0) | (0, marks) if marks >= values => Err("the row has an empty cell".into()),

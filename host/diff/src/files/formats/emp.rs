@@ -10,11 +10,12 @@
 use std::io::{self, Write};
 
 use super::Parser;
-use super::frames::{Frames, Marks};
+use super::cell_run::Marks;
+use super::frames::Frames;
 use super::schedule::Schedule;
 use crate::files::digits::items;
 use crate::files::flags::PackedFlags;
-use crate::files::input::Input;
+use crate::files::input::{Input, Line};
 use crate::files::numbers::number;
 use crate::files::word::Word;
 use crate::files::{
@@ -59,14 +60,11 @@ impl Emp {
         }
         Err("the header has no Link line".into())
     }
-}
 
-impl Parser for Emp {
-    fn advance(&mut self, input: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
-        let Some(line) = input.next_line()? else { return Ok(false) };
+    fn push_line(&mut self, line: Line<'_>, file: &mut VectorFile) -> Parsed<()> {
         let mut heading = heading(&line.text);
         let frame = match (heading.next(), heading.next()) {
-            (None, _) => return Ok(true),
+            (None, _) => return Ok(()),
             (Some(keyword), Some(frame)) if keyword.eq_ignore_ascii_case("frame") => frame,
             _ => return Err(format!("{} is not a Frame line", quoted(&line.text))),
         };
@@ -75,10 +73,17 @@ impl Parser for Emp {
         let frame = Some(number(frame, Radix::Decimal, "a frame's number")?);
         let place = Place { frame, ..Place::on_line(line.number) };
         match file.format {
-            FileFormat::EmpV1 => self.0.push_row(place, cells, file, v1_cell)?,
-            _ => self.0.push_row(place, cells, file, v2_cell)?,
+            FileFormat::EmpV1 => self.0.push_row(place, cells, file, v1_cell),
+            _ => self.0.push_row(place, cells, file, v2_cell),
         }
-        Ok(true)
+    }
+}
+
+impl Parser for Emp {
+    fn advance(&mut self, input: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
+        let goes_on = input.some_lines(|line| self.push_line(line, file))?;
+        self.0.end_block(file);
+        Ok(goes_on)
     }
 }
 

@@ -1,23 +1,11 @@
 //! What EMP and APx files share: a row for each frame, and in it a cell for each link.
 
-use crate::files::digits::Items;
-use crate::files::flags::PackedFlags;
+use super::cell_run::{Marks, Run};
+use crate::files::digits::{self, Items};
 use crate::files::word::Word;
 use crate::files::{Boundaries, Flag, Level, Link, Parsed, Place, VectorFile};
 
 const MAX_LINKS: usize = 4096;
-
-/// What a cell says beside its word.
-#[derive(Clone, Copy)]
-pub(super) struct Marks {
-    pub valid: Level,
-    pub strobe: Level,
-    pub flags: Option<PackedFlags>,
-}
-
-impl Marks {
-    pub const VALID: Self = Self { valid: Level::High, strobe: Level::High, flags: None };
-}
 
 /// A column of the file.
 struct Column {
@@ -25,6 +13,7 @@ struct Column {
     link: Option<usize>,
     /// Whether a start flag opened its current packet, which then outlasts invalid frames.
     in_flagged_packet: bool,
+    run: Option<Run>,
 }
 
 /// Turns cells into the words and packets of links.
@@ -32,6 +21,8 @@ pub(super) struct Frames {
     columns: Vec<Column>,
     /// `None` before the first row of a format whose frames may start anywhere.
     next: Option<u64>,
+    /// The line after the last row.
+    next_line: u64,
     word: Word,
 }
 
@@ -67,10 +58,17 @@ impl Frames {
                 file.links.push(Link::new(Some(number), width));
                 file.links.len() - 1
             });
-            Column { link, in_flagged_packet: false }
+            Column { link, in_flagged_packet: false, run: None }
         };
         let columns = numbers.iter().map(&mut column).collect();
-        Ok(Self { columns, next: first_frame, word: Word::default() })
+        Ok(Self { columns, next: first_frame, next_line: 0, word: Word::default() })
+    }
+
+    /// Gives every word its place. It must follow the last row of each block of lines.
+    pub fn end_block(&mut self, file: &mut VectorFile) {
+        for run in self.columns.iter_mut().filter_map(|column| column.run.as_mut()) {
+            run.place(self.next_line, file.frames, file);
+        }
     }
 
     /// Takes a row of `PER_CELL` items for each link. `parse` gives a cell's marks, and sets its word.
@@ -86,13 +84,27 @@ impl Frames {
         if let Some(due) = self.next.filter(|&due| due != frame) {
             return Err(format!("this is frame {frame}, but frame {due} is due"));
         }
-        file.frames = frame.saturating_add(1);
+        let line = place.line.unwrap_or_default();
+        if line != self.next_line {
+            self.end_block(file);
+        }
+        file.frames = frame.checked_add(1).ok_or("the frame's number is too large")?;
+        self.next_line = line + 1;
         self.next = Some(file.frames);
         let mut rest = items.clone();
         let pushed = self.columns.iter_mut().try_for_each(|column| {
-            let marks =
-                parse(std::array::from_fn(|_| rest.next().unwrap_or_default()), &mut self.word)?;
-            column.push(&mut self.word, marks, place, file)
+            let (text, word) = (rest.rest(), &mut self.word);
+            if let Some(run) = &mut column.run {
+                if let Some(after) = run.take(text, file) {
+                    rest = digits::items(after);
+                    return Ok(());
+                }
+                run.place(line, frame, file);
+            }
+            let marks = parse(std::array::from_fn(|_| rest.next().unwrap_or_default()), word)?;
+            let cell = &text.as_bytes()[..text.len() - rest.rest().len()];
+            column.run = Run::after(cell, word, marks, column.link);
+            column.push(word, marks, place, file)
         });
         if pushed.is_ok() && rest.next().is_none() {
             return Ok(());

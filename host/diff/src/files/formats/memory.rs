@@ -11,6 +11,7 @@ use super::Parser;
 use super::addresses::Addresses;
 use super::plain_hex::{self, Prefix};
 use crate::WordSlice;
+use crate::files::digits::is_comment;
 use crate::files::input::Input;
 use crate::files::numbers::number;
 use crate::files::text::digits;
@@ -128,7 +129,7 @@ fn next_token<'a>(rest: &mut &'a str, in_comment: &mut bool) -> Option<&'a str> 
         *in_comment = rest.starts_with("/*");
         if *in_comment {
             *rest = &rest[2..];
-        } else if rest.is_empty() || rest.starts_with("//") || rest.starts_with('#') {
+        } else if rest.is_empty() || is_comment(rest) {
             return None;
         } else {
             let ends = |&(_, c): &(usize, char)| c.is_whitespace() || c == '/' || c == '#';

@@ -4,6 +4,7 @@ mod addresses;
 mod aie;
 mod apx;
 mod atlas;
+mod cell_run;
 mod coe;
 mod cosim;
 mod cosim_binary;

@@ -6,6 +6,8 @@
 
 use std::io::{self, Write};
 
+use lockstep_core::{Encoding, Field, Layout};
+
 use super::Parser;
 use crate::files::decimal::Values;
 use crate::files::input::Input;
@@ -13,7 +15,7 @@ use crate::files::word::Word;
 use crate::files::{
     Boundaries, FileFormat, MAX_GAP, Parsed, Place, ReadOptions, VectorFile, quoted,
 };
-use crate::{WordSlice, bytes_per_word};
+use crate::{WordSlice, bytes_per_word, intern};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -26,6 +28,8 @@ pub(super) struct Npy {
     per_event: Option<usize>,
     /// Converts floats, if the user gave a type.
     values: Option<Values>,
+    /// Whether the dtype gives the width, and no note has said so yet.
+    has_own_width: bool,
     word: Word,
 }
 
@@ -84,6 +88,17 @@ impl Element {
         }
     }
 
+    /// Words of this width as one field called `value`, if they are floats or have a sign.
+    fn layout(self, width: u32) -> Option<Layout<'static>> {
+        let encoding = match (self.kind, width) {
+            (b'f', 32 | 64) if width == self.bytes as u32 * 8 => Encoding::Float,
+            (b'i', ..=Field::MAX_WIDTH) => Encoding::Signed,
+            _ => return None,
+        };
+        let field = Field::new("value", 0, width).encoded(encoding);
+        Some(Layout::new("npy", width, intern::fields(vec![field])))
+    }
+
     fn bits(self, bytes: &[u8]) -> u64 {
         let append = |bits, &byte| bits << 8 | u64::from(byte);
         if self.is_big_endian {
@@ -132,6 +147,9 @@ impl Npy {
         };
         let own_width = if element.kind == b'b' { 1 } else { bits };
         file.state_width(options.fixed_point.map_or(own_width, |it| it.width()));
+        if options.fixed_point.is_none() {
+            file.layout = element.layout(file.width());
+        }
         if let Some(per_event) = per_event {
             file.boundaries = Boundaries::Numbered;
             match shape[0] {
@@ -147,6 +165,7 @@ impl Npy {
             count,
             per_event,
             values,
+            has_own_width: options.width.is_none() && options.fixed_point.is_none(),
             word: Word::default(),
         })
     }
@@ -157,6 +176,9 @@ impl Npy {
             Some(values) => values.set(self.element.float(bits), &mut self.word)?,
             None if self.element.kind == b'i' => {
                 self.word.set_signed((bits << (64 - width)).cast_signed() >> (64 - width), width);
+                if self.word.is_negative() && std::mem::take(&mut self.has_own_width) {
+                    file.note(&format!("its negative numbers fill {width} bits; see --width"));
+                }
             }
             None => self.word.set_short(bits, width),
         }

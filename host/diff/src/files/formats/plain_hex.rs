@@ -2,7 +2,7 @@
 
 use zerocopy::IntoBytes;
 
-use crate::bytes_per_word;
+use crate::Words;
 use crate::files::VectorFile;
 use crate::files::digits::eight_digits;
 use crate::files::input::Input;
@@ -27,13 +27,12 @@ pub(super) enum Prefix {
 /// Reads the plain lines at the start of the pending bytes. Gives `false` if there is none, and
 /// leaves every error for the general path to name.
 pub(super) fn read(input: &mut Input, file: &mut VectorFile, prefix: Prefix) -> bool {
-    let (width, stride) = (file.width() as usize, bytes_per_word(file.width()));
+    let width = file.width() as usize;
     // A longer word widens a file whose width is not stated.
     let max_digits = if file.width_is_stated { MAX_DIGITS } else { MAX_DIGITS.min(width / 4) };
     let link = &mut file.links[0];
     let text = input.pending();
     let (mut taken, mut count) = (0, 0);
-    let mut values = Vec::new();
     loop {
         let indent = blanks(&text[taken..]);
         let Some(line) = text[taken + indent..].first_chunk::<WINDOW>() else { break };
@@ -57,15 +56,13 @@ pub(super) fn read(input: &mut Input, file: &mut VectorFile, prefix: Prefix) -> 
             if width < 64 && low >> width != 0 {
                 break;
             }
-            values.extend_from_slice(&low.to_le_bytes());
-            values.truncate((count + 1) * stride);
-        } else if !push_wide(&line[start..end], width, stride, &mut values) {
+            link.words.push_short(low);
+        } else if !push_wide(&line[start..end], &mut link.words) {
             break;
         }
         taken += length;
         count += 1;
     }
-    link.words.extend(&values);
     link.lines.push_consecutive(input.line + 1, count);
     input.advance(taken);
     input.line += count as u64;
@@ -96,8 +93,8 @@ fn leading_digits(text: &[u8], limit: usize) -> (u64, usize) {
     (value, digits)
 }
 
-/// Appends a word from its digits, unless it has a bit set above `width`.
-fn push_wide(digits: &[u8], width: usize, stride: usize, values: &mut Vec<u8>) -> bool {
+/// Appends a word from its digits, unless it has a bit set above the width.
+fn push_wide(digits: &[u8], words: &mut Words) -> bool {
     let mut cells = [0u32; MAX_DIGITS / 8];
     let mut needed = 0;
     for (index, (cell, digits)) in cells.iter_mut().zip(digits.rchunks(8)).enumerate() {
@@ -106,10 +103,12 @@ fn push_wide(digits: &[u8], width: usize, stride: usize, values: &mut Vec<u8>) -
         *cell = eight_digits(padded).0 as u32;
         needed = cell.checked_ilog2().map_or(needed, |top| index * 32 + top as usize + 1);
     }
-    if needed <= width {
-        let end = values.len() + stride;
-        values.extend_from_slice(cells.as_bytes());
-        values.resize(end, 0);
+    let fits = needed <= words.width() as usize;
+    if fits {
+        let (word, bytes) = (words.grow::<u8>(1), cells.as_bytes());
+        let (low, high) = word.split_at_mut(word.len().min(bytes.len()));
+        low.copy_from_slice(&bytes[..low.len()]);
+        high.fill(0);
     }
-    needed <= width
+    fits
 }

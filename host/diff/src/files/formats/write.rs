@@ -134,7 +134,7 @@ impl<'a> Conversion<'a> {
             ),
             (first.time.is_some(), "times"),
             (first.address.is_some() && file.format != format, "addresses"),
-            (file.layout.is_some(), "the marks between fields"),
+            (file.layout.is_some_and(|it| it.fields.len() > 1), "the marks between fields"),
             (
                 format != FileFormat::Memb && self.blurs_digits(),
                 "the known bits of a partly unknown digit",
@@ -208,7 +208,7 @@ impl<'a> Conversion<'a> {
                 FileError::new(path, None, format!("it cannot be written: {cause}"))
             })
         };
-        let input_lengths = lengths::path_beside(input);
+        let input_lengths = lengths::found_beside(input);
         let is_input_lengths =
             |path: &Path| input_lengths.as_ref().is_some_and(|it| is_same_file(it, path));
         let lengths = self.lengths_path(path).filter(|it| !is_input_lengths(it));
@@ -231,8 +231,8 @@ impl<'a> Conversion<'a> {
     /// The `.len` file to write beside `name`: there are events for it, or an old one would mislead.
     fn lengths_path(&self, name: &Path) -> Option<PathBuf> {
         let has_events = self.file.boundaries != Boundaries::None && self.file.links.len() == 1;
-        lengths::path_beside(name)
-            .filter(|path| self.format == FileFormat::Memh && (has_events || path.exists()))
+        let is_due = has_events || lengths::found_beside(name).is_some();
+        lengths::path_beside(name).filter(|_| self.format == FileFormat::Memh && is_due)
     }
 
     /// Every word in the file's order, in as few pieces as that allows.
@@ -260,6 +260,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| Path::new(".").join(path));
     // Created like any other file, so that it has the usual permissions.
     let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
     let mut partial =
         tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
     partial.write_all(bytes)?;

@@ -11,10 +11,7 @@ fn a_table_gives_the_same_words_however_it_was_saved() {
         |text| text.replace(',', " "),
         |text| text.replace(',', " | ").replacen('\n', "\n------+------\n", 1),
         |text| text.replace('\n', ",,\r\n,,,,\r\n"),
-        |text| {
-            format!("\"{}", text.replace(' ', "").replace(',', "\",\"").replace('\n', "\"\n\""))
-                + "\""
-        },
+        |text| format!("\"{}", text.replace(',', "\",\"").replace('\n', "\"\n\"")) + "\"",
         |text| format!("Run 7, of 12 May\nby hand\n\n{text}"),
         |text| format!("# {text}"),
         str::to_uppercase,
@@ -28,8 +25,18 @@ fn a_table_gives_the_same_words_however_it_was_saved() {
         );
     }
     refused(table, &plain(), 1, "--column with one of \"count\", \"data\", \"done\"");
+    refused(table.replace(" 1, b", "#REF!, q"), &set("column=data"), 3, "\"qeef\"");
+    refused("count data !\n0 1\n", &set("column=data"), 2, "2 cells, but the header 3");
+    refused("count\n0\n", &set("column=data"), 1, "no column is called \"data\"");
     refused(table, &set("column=dat"), 1, "the nearest are \"data\"");
     refused(table, &set("column=data valid=count"), 4, "\"2\" is neither 0 nor 1");
+}
+
+#[test]
+fn a_memory_file_is_no_table() {
+    for text in ["@0 ab\n@1 cd\n", "/* rom */\n@0 ab cd\n", "ab/**/ @1\ncd //\n"] {
+        assert_eq!([words(text, &plain()), words(text, &set("column=data"))], ["ab cd"; 2]);
+    }
 }
 
 #[test]
@@ -48,6 +55,17 @@ fn a_column_whose_radix_is_open_is_asked_about() {
     assert_eq!(read(["-1", "12"], "width=8"), "ff 0c");
     assert_eq!(read(["0010", "001x"], "width=4"), "2 x");
     assert_eq!(read(["-0.5", "1"], "type=ap_fixed<8,4>"), "f8 10");
+    assert_eq!(read(["5E-1", "1"], "type=ap_fixed<8,4>"), "08 10");
+    assert!(read(["0b1", "0b10"], "").contains("--radix 2"));
+    assert_eq!(read(["0b1", "0b10"], "radix=2"), "1 2");
+}
+
+#[test]
+fn a_bus_may_have_a_column_for_each_bit() {
+    let capture = "Groups:\n\nData:\ntime unit: ns, u|d[0], u|d[2], u|d[1], e[3], e[1], \n\
+        0, X, X, X, X, X, \n1, 1, 0, 0, 0, 0, \n2, 0, 1, 1, 0, 0, \n";
+    assert_eq!(words(capture, &set("column=d")), "x 1 6");
+    refused(capture, &set("column=e"), 4, "not neighbouring bits");
 }
 
 #[test]

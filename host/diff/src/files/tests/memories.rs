@@ -89,6 +89,13 @@ fn a_float_is_its_bits_unless_a_type_converts_it() {
     let single = npy("'<f4'", "False", "", &(-0.75f32).to_le_bytes());
     assert_eq!([words(&single, &plain()), words(&single, &typed)], ["bf400000", "f4"]);
     assert_eq!(words(npy("'<f2'", "False", "", &[0, 0xba]), &typed), "f4");
+    let field = |file: VectorFile| {
+        file.layout.unwrap().display(file.links[0].words.view().bytes()).to_string()
+    };
+    assert_eq!(field(parse(&single, &plain()).unwrap()), "value=-0.75");
+    let signed = npy("'<i2'", "False", "", &[0xfd, 0xff]);
+    assert_eq!(field(parse(&signed, &width(12)).unwrap()), "value=-3");
+    assert!(notes(&signed, &plain()).contains("fill 16 bits; see --width"));
     refused(&single, &width(16), 0, "--type");
     refused(npy("'>f8'", "False", "", &f64::NAN.to_be_bytes()), &typed, 0, "NaN is outside");
 }

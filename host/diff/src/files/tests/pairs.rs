@@ -51,6 +51,8 @@ fn a_list_that_may_be_decimal_says_so() {
     assert!(notes("0\n140\n517\n", &plain()).contains("--radix 10"));
     assert!(notes("1 2\n", &set("type=ap_fixed<8,4>")).contains("read as decimal"));
     assert_eq!(notes("0\n14a\n", &plain()) + &notes("140\n", &set("radix=16")), "");
+    refused("0b1\n0b10\n0b11\n", &plain(), 0, "--radix 2");
+    assert_eq!(words("0b1\n0b10\n0b11\n", &set("radix=2")), "1 2 3");
     assert_eq!(read(&save_as("a.hex", "140\n").path, &plain()).unwrap().notes, [""; 0]);
 }
 
@@ -70,6 +72,9 @@ fn a_port_keeps_its_events_in_a_len_file() {
     conversion.save(&beside("b.hex.gz")).unwrap();
     assert_eq!(shown(&read(&beside("b.hex.gz"), &plain()).unwrap()), "0a 0b||0c");
     assert!(conversion.save(&beside("a.len")).unwrap_err().cause.contains("would replace"));
+
+    std::fs::rename(beside("b.len"), beside("b.len.gz")).unwrap();
+    assert_eq!(shown(&read(&beside("b.hex.gz"), &plain()).unwrap()), "0a 0b||0c");
 
     // An older file's counts do not outlive it.
     Conversion::new(&parse("1a 1b", &plain()).unwrap(), FileFormat::Memh)

@@ -52,6 +52,25 @@ proptest! {
     }
 
     #[test]
+    fn runs_of_cells_read_as_single_cells(
+        runs in vec((select(&["0001", "0000", "0101", "0011", "0010", "1001", "10001", "00001", "000U"][..]), 1..6usize), 1..30),
+        bits in select(&[20, 64, 70][..]),
+    ) {
+        let flags: Vec<_> = runs.iter().flat_map(|&(flags, frames)| vec![flags; frames]).collect();
+        let read = |blanks: fn(usize) -> &'static str| {
+            let row = |frame: usize| {
+                let cell = |link: usize| format!("{}{} {:016x}", blanks(frame), flags[(frame + link) % flags.len()], frame * 77 + link);
+                format!("Frame {frame}{}{}\n{}", cell(0), cell(1), if frame % 7 == 6 { "\n" } else { "" })
+            };
+            let rows: String = (0..flags.len()).map(row).collect();
+            let file = parse(format!("ID: x\nLink 0 1\n{rows}"), &width(bits)).unwrap();
+            let places = |link: &Link| (0..=link.words.len()).map(|index| link.place(index)).chain(link.idle_flags().map(|it| it.1)).collect::<Vec<_>>();
+            (shown(&file), file.links.iter().map(places).collect::<Vec<_>>())
+        };
+        prop_assert_eq!(read(|_| " "), read(|frame| [" ", "  "][frame % 2]));
+    }
+
+    #[test]
     fn every_writer_round_trips((bits, list) in prop_oneof![any_words(64), any_words(500)]) {
         let as_format = |format| ReadOptions { format: Some(format), byte_order: Some(ByteOrder::Big), ..width(bits) };
         let file = parse(list.join("\n"), &as_format(FileFormat::Memh)).unwrap();

@@ -126,6 +126,27 @@ fn a_flat_file_is_split_by_a_ports_fixed_length() {
 }
 
 #[test]
+fn lines_are_counted_across_blocks_whatever_ends_them() {
+    let rows = |row: fn(usize) -> String| (0..30_000).map(row).collect::<String>();
+    let frames = rows(|n| format!("Frame {n} : 1v{n:016x}\n"));
+    let calls = rows(|n| format!("[[transaction]] {n}\n0x{n:x}\n[[/transaction]] \n"));
+    for (text, first_line, step) in [
+        (format!("Board B\nLink : 0\n{frames}"), 3, 1),
+        (format!("n,d\n{}", rows(|n| format!("{n},{n:#x}\n\n"))), 2, 2),
+        (format!("[[[runtime]]]\n{calls}[[[/runtime]]]"), 3, 3),
+    ] {
+        for ending in ["\n", "\r\n", "\r"] {
+            let file = parse(text.replace('\n', ending), &set("column=d width=16")).unwrap();
+            let link = &file.links[0];
+            assert!(link.words.view().as_slice::<u16>().iter().copied().eq(0..30_000));
+            assert!((0..30_000).all(|n| link.place(n).line == Some(first_line + step * n as u64)));
+        }
+    }
+    let skipping = format!("[[[runtime]]]\n{}", calls.replace("]] 7\n", "]] 8\n"));
+    refused(skipping, &plain(), 23, "this is transaction 8, but 7 is due");
+}
+
+#[test]
 fn a_hex_reader_gives_exactly_the_words_asked_for() {
     let text: String = (0..100_000u32).map(|word| format!("{word:08x}\n")).collect();
     let mut reader = HexReader::new(Cursor::new(text + "xx\n"), "a.hex".as_ref(), 32).unwrap();

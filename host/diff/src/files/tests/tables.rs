@@ -35,6 +35,14 @@ fn a_binary_transaction_takes_the_only_size_that_reaches_the_end_mark() {
 }
 
 #[test]
+fn a_test_bench_prints_its_bins_in_decimal() {
+    let file =
+        parse("TIME (ns) BX BIN ADDR DATA\n1 ns 0 12 10 0x1\n2 ns 0 0x12 0x1 0x2\n", &plain());
+    let places = [0, 1].map(|index| file.as_ref().unwrap().links[0].place(index));
+    assert_eq!(places.map(|it| it.bin.zip(it.address)), [Some((12, 16)), Some((18, 1))]);
+}
+
+#[test]
 fn a_memory_print_gives_its_layout_and_is_checked_against_itself() {
     let file =
         parse("BX = 100 Event : 5\nBX = 101 Event : 6\nA 1 1|01|110 0x02E\n", &plain()).unwrap();

@@ -53,6 +53,9 @@ fn each_overflow_mode_takes_the_limits_its_own_way() {
         assert_eq!(words("9.0 -9 19 1e300", &options), expected, "{mode}");
         assert!(notes("9.0", &options).ends_with(&format!("ap_fixed<4,4,AP_TRN,{mode}>: 1")));
     }
+    // As ap_fixed.h gives them: rounding carries past the top bit, and the top word is no float.
+    assert_eq!(words("1.88115 -2.0625", &typed("ap_fixed<3,1,AP_RND_MIN_INF,AP_WRAP_SM>")), "0 0");
+    assert_eq!(words("1048576.0", &typed("ap_ufixed<64,20,AP_TRN,AP_WRAP>")), "0".repeat(16));
     for name in [
         "ap_fixed<8,6,BANANA>",
         "ap_fixed<8,6,AP_SAT>",
@@ -80,6 +83,9 @@ fn rows_may_have_commas_and_any_length_but_no_decimal_commas() {
     let options = typed("ap_fixed<8,4>");
     assert_eq!(words("0.5, 1,\n-1;2;3\n", &options), "08 10|f0 20 30");
     assert!(notes("0.5 1\n0.5\n", &options).contains("differ in length"));
+    assert_eq!(words("\"0.5\",\" 1\"\n", &options), "08 10");
+    refused("0.5\n\"0,5\",\"1,5\"\n", &options, 2, "decimal marks");
+    refused("0.5 1.5\n#N/A 1.5\n", &options, 2, "\"#N/A\" is not a decimal number");
     refused("0.5,,1\n", &options, 1, "empty cell");
     refused("0,5 1,5\n", &options, 1, "decimal marks");
     refused("0,5;1,5\n", &options, 1, "decimal marks");

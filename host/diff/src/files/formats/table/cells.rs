@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::files::digits::items;
+use crate::files::digits::{each_mark, is_comment, items};
 use crate::files::numbers::unit_of_time;
 
 /// What stands between two cells.
@@ -30,7 +30,7 @@ pub(super) struct Row<'a> {
 
 impl<'a> Row<'a> {
     /// A cell; empty if the row has no such cell.
-    #[inline]
+    #[inline(always)]
     pub fn get(self, column: usize) -> &'a str {
         self.ranges.get(column).map_or("", |range| &self.line[range.clone()])
     }
@@ -59,15 +59,31 @@ impl Cells {
     pub fn split<'a>(&'a mut self, line: &'a str) -> Row<'a> {
         self.ranges.clear();
         match self.separator {
-            _ if line.starts_with('#') || line.starts_with("//") => {}
-            Separator::Mark(mark) => self.split_at_marks(line.as_bytes(), mark),
+            _ if is_comment(line) => {}
+            Separator::Mark(mark) => {
+                if !self.split_bare_cells(line.as_bytes(), mark) {
+                    self.split_at_marks(line.as_bytes(), mark);
+                }
+            }
             Separator::Blanks => self.split_at_blanks(line),
         }
         Row { line, ranges: &self.ranges }
     }
 
-    #[inline]
+    /// The fast path, for a row with no blank and no quote. Gives `false` for any other.
+    #[inline(always)]
+    fn split_bare_cells(&mut self, line: &[u8], mark: u8) -> bool {
+        let mut start = 0;
+        let is_bare = each_mark(line, mark, |end| {
+            self.ranges.push(start..end);
+            start = end + 1;
+        });
+        self.ranges.push(start..line.len());
+        is_bare
+    }
+
     fn split_at_marks(&mut self, line: &[u8], mark: u8) {
+        self.ranges.clear();
         let is_blank = |&&byte: &&u8| (byte == b' ' || byte == b'\t') && byte != mark;
         let mut start = 0;
         while start <= line.len() {
@@ -78,11 +94,21 @@ impl Cells {
             let skipped = quoted.unwrap_or(0);
             let length = skipped + rest[skipped..].iter().take_while(|&&byte| byte != mark).count();
             self.ranges.push(match quoted {
-                Some(quote) => start + 1..start + quote,
+                Some(quote) if self.characters_in_next().is_some() => start + 1..start + quote,
+                Some(quote) => {
+                    let cell = rest[1..quote].trim_ascii_start();
+                    let first = start + quote - cell.len();
+                    first..first + cell.trim_ascii_end().len()
+                }
                 None => start..start + rest[..length].trim_ascii_end().len(),
             });
             start += length + 1;
         }
+    }
+
+    /// How many characters the next cell has, if its column is one of characters.
+    fn characters_in_next(&self) -> Option<usize> {
+        *self.characters.get(self.ranges.len())?
     }
 
     /// Where the cell that `text` opens with a quote has its other one: the first before a separator.
@@ -91,9 +117,8 @@ impl Cells {
             let mut after = text.iter().skip(at + 1).skip_while(|&&byte| byte == b' ');
             text.get(at) == Some(&b'"') && after.next().is_none_or(|&byte| byte == mark)
         };
-        let counted = self.characters.get(self.ranges.len()).copied().flatten();
         let quotes = memchr::memchr_iter(b'"', text).skip(1);
-        counted.map(|count| count + 1).into_iter().chain(quotes).find(closes)
+        self.characters_in_next().map(|count| count + 1).into_iter().chain(quotes).find(closes)
     }
 
     /// A unit or a range belongs to the item before it: `TIME (ns)`, `3382 ns`, `data [7:0]`.

@@ -1,10 +1,12 @@
 //! Finds the line that names a table's columns, below any title, and what separates them.
 
 use super::cells::{Cells, Separator};
-use crate::files::FileFormat;
+use crate::files::digits::is_comment;
+use crate::files::formats::memory;
 use crate::files::formats::signals::{matches, name_and_width};
 use crate::files::input::lines;
 use crate::files::word::Word;
+use crate::files::{FileFormat, Radix};
 
 /// The lines in which a header is looked for. SignalTap puts one for each bus above it.
 const MAX_TITLE: usize = 1000;
@@ -34,12 +36,18 @@ pub(super) fn dialect(line: &str) -> Option<FileFormat> {
 }
 
 fn is_number(cell: &str) -> bool {
-    cell.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
-        || Word::default().parse_hex(cell).is_ok()
+    cell.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) || is_word(cell)
 }
 
-fn is_comment(line: &str) -> bool {
-    line.starts_with('#') || line.starts_with("//")
+fn is_word(cell: &str) -> bool {
+    [Radix::Hex, Radix::Binary]
+        .iter()
+        .any(|&radix| Word::default().parse_number(cell, radix).is_ok())
+}
+
+/// Whether some text starts as a list of words does, with any comments and addresses among them.
+fn is_list(head: &str) -> bool {
+    memory::words_in(&head[..head.floor_char_boundary(4096)]).iter().take(100).all(|it| is_word(it))
 }
 
 /// Whether a line holds no cell: it is a comment, a rule, or separators alone.
@@ -49,7 +57,8 @@ fn is_filler(line: &str) -> bool {
 }
 
 fn is_radix_row(line: &str) -> bool {
-    line.trim_start_matches('"').get(..5).is_some_and(|start| start.eq_ignore_ascii_case("radix"))
+    let line = line.to_ascii_lowercase();
+    line.trim_start_matches('"').starts_with("radix") || line.contains("radix - ")
 }
 
 impl Header {
@@ -61,32 +70,34 @@ impl Header {
         {
             return Some(Self::at(&lines, at).0);
         }
+        let is_list = is_list(head);
+        // Where no line fits the rows below it, the first with names is taken, and the fault is named.
+        let mut unfit = None;
         for (at, line) in lines.iter().enumerate() {
             let (header, is_above_rows) = Self::at(&lines, at);
             let names = || header.names.iter().filter(|name| !name.is_empty());
             let has_words = names().any(|name| !is_number(name));
             let has_column =
                 column.is_some_and(|column| !matches(&header.names, column).is_empty());
+            let has_values =
+                names().any(|name| name.starts_with(|c: char| c.is_ascii_digit() || c == '-'));
+            let may_be_names = !is_list && !is_comment(line) && !has_values;
             let is_header = match names().count() {
-                _ if names()
-                    .any(|name| name.starts_with(|c: char| c.is_ascii_digit() || c == '-')) =>
-                {
-                    false
-                }
-                0 | 1 => has_column && has_words && !is_comment(line),
-                _ => {
-                    has_column
-                        || !is_comment(line) && (has_words || header.separator != Separator::Blanks)
-                }
+                0 | 1 => may_be_names && has_column && has_words,
+                _ if has_column => !has_values,
+                _ => may_be_names && (has_words || header.separator != Separator::Blanks),
             };
             if is_header && is_above_rows.unwrap_or(has_column) {
                 return Some(header);
             }
             if !has_words && !is_filler(line) {
-                return None;
+                break;
+            }
+            if may_be_names && has_words && column.is_some() && (has_column || unfit.is_none()) {
+                unfit = Some(header);
             }
         }
-        None
+        unfit
     }
 
     /// The first line that is no comment, for a file that the user says is a table.

@@ -8,21 +8,21 @@
 //! ```
 
 mod cells;
+mod columns;
 mod header;
 mod notation;
 mod writes;
 
-use self::cells::{Cells, Row};
+use self::cells::Cells;
+use self::columns::Columns;
 use self::header::Header;
 use self::notation::Notation;
-use self::writes::Writes;
 use super::Parser;
-use super::signals::{self, Handshake, listed, name_and_width, push_sample};
+use super::signals::{Handshake, name_and_width, push_sample};
 use crate::files::input::{Input, lines};
-use crate::files::numbers::{number, picoseconds, unit_of_time};
 use crate::files::word::Word;
 use crate::files::{
-    Boundaries, FileFormat, Level, MAX_WIDTH, Parsed, Place, Radix, ReadOptions, VectorFile, quoted,
+    Boundaries, FileFormat, Level, MAX_WIDTH, Parsed, Radix, ReadOptions, VectorFile, quoted,
 };
 
 pub(in crate::files) use writes::cover_events;
@@ -37,22 +37,9 @@ pub(super) struct Table {
     /// The ILA's capture windows, and the samples that it marks as not captured.
     windows: u64,
     gaps: u64,
+    /// The levels of the `--valid` columns in the last row.
+    levels: Vec<Level>,
     word: Word,
-}
-
-/// What each column that matters is for.
-struct Columns {
-    count: usize,
-    data: usize,
-    valid: Vec<usize>,
-    last: Option<usize>,
-    /// The time, and the unit that its heading gives.
-    time: Option<(usize, String)>,
-    /// An ILA's own columns.
-    sample: Option<usize>,
-    sample_in_window: Option<usize>,
-    gap: Option<usize>,
-    writes: Option<Writes>,
 }
 
 pub(super) fn recognise(lines: &[String]) -> Option<FileFormat> {
@@ -72,92 +59,14 @@ pub(in crate::files) fn is_table_without_radix(head: &str, column: Option<&str>)
         && Header::find(head, column).is_some_and(|it| it.radixes.iter().all(String::is_empty))
 }
 
-impl Columns {
-    fn new(header: &Header, file: &mut VectorFile, options: &ReadOptions) -> Parsed<Self> {
-        let names = &header.names;
-        let find = |name: &String| signals::find(names, name, "column", |column| column);
-        let time = names.iter().enumerate().find_map(|(column, name)| {
-            let unit =
-                name.get(..4).filter(|it| it.eq_ignore_ascii_case("time")).map(|_| &name[4..])?;
-            let unit = unit.trim_matches([' ', '\t', '_', '(', ')', '[', ']']);
-            unit_of_time(unit).map(|_| (column, unit.to_owned()))
-        });
-        let (sample, sample_in_window) =
-            (header.column("sample in buffer"), header.column("sample in window"));
-        let gap = sample.and(header.gap());
-        let writes = (file.format == FileFormat::SimTable).then(|| Writes::new(header, file));
-        let valid: Vec<_> = options.valid.iter().map(find).collect::<Parsed<_>>()?;
-        let last = options.last.as_ref().map(find).transpose()?;
-
-        let trigger = sample.and(header.column("trigger"));
-        let tap_time = (file.format == FileFormat::SignalTapCsv).then_some(0);
-        let own =
-            [sample, sample_in_window, trigger, gap, tap_time, last, time.as_ref().map(|it| it.0)];
-        let mut own: Vec<_> = own.into_iter().flatten().chain(valid.iter().copied()).collect();
-        own.extend(writes.iter().flat_map(Writes::columns));
-        let is_probe = |column: &usize| !own.contains(column) && !names[*column].is_empty();
-        let mut probes: Vec<_> = (0..names.len()).filter(is_probe).collect();
-        let data = match (&options.column, &probes[..], writes.as_ref().and(header.column("data")))
-        {
-            (Some(name), ..) => find(name)?,
-            (None, &[only], _) => only,
-            (None, _, Some(data)) => {
-                probes.retain(|&column| column != data);
-                file.note(&format!(
-                    "columns left out: {}",
-                    listed(probes.iter().map(|&it| &names[it]))
-                ));
-                data
-            }
-            (None, _, None) => {
-                return Err(format!(
-                    "pass --column with one of {}",
-                    listed(probes.iter().map(|&it| &names[it]))
-                ));
-            }
-        };
-        Ok(Self {
-            count: names.len(),
-            data,
-            valid,
-            last,
-            time,
-            sample,
-            sample_in_window,
-            gap,
-            writes,
-        })
-    }
-
-    /// Where a row stands: its line, its sample or else its count, and its time.
-    #[inline]
-    fn place(&self, row: Row<'_>, line: u64, file: &mut VectorFile) -> Parsed<Place> {
-        let sample = self.sample.map(|it| number(row.get(it), Radix::Decimal, "a sample's number"));
-        let counted = (file.format == FileFormat::SignalTapCsv).then_some(file.frames);
-        let frame = sample.transpose()?.or(counted);
-        if let Some(frame) = frame {
-            if file.frames > 0 && frame != file.frames {
-                return Err(format!("this is sample {frame}, but {} is due", file.frames));
-            }
-            file.frames = frame.saturating_add(1);
-        }
-        let time = self.time.as_ref().map(|(column, unit)| {
-            let cell = row.get(*column);
-            let amount = cell.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-            let own_unit = Some(&cell[amount.len()..]).filter(|unit| !unit.is_empty());
-            picoseconds(amount.trim_end(), own_unit.unwrap_or(unit))
-        });
-        Ok(Place { frame, time: time.transpose()?, ..Place::on_line(line) })
-    }
-}
-
 /// The level of a one-bit column. As a signed number, a set bit is -1.
-#[inline]
-fn level(cell: &str) -> Option<Level> {
-    match *cell.as_bytes() {
+#[inline(always)]
+fn level(cell: &str) -> Parsed<Level> {
+    let level = match *cell.as_bytes() {
         [digit] | [b'0', b'x' | b'X', digit] | [b'-', digit @ b'1'] => Level::of_digit(digit),
         _ => cell.to_ascii_lowercase().parse::<bool>().ok().map(Level::from),
-    }
+    };
+    level.ok_or_else(|| format!("{} is neither 0 nor 1", quoted(cell)))
 }
 
 impl Table {
@@ -176,7 +85,8 @@ impl Table {
         let columns = Columns::new(&header, file, options)?;
 
         let is_capture = matches!(file.format, FileFormat::IlaCsv | FileFormat::SignalTapCsv);
-        let width = name_and_width(&header.names[columns.data]).1;
+        let bits = Some(columns.bits.len() as u32).filter(|&bits| bits > 0);
+        let width = bits.or(name_and_width(&header.names[columns.data]).1);
         let width = width.or(is_capture.then(|| options.width.unwrap_or(1)));
         match width {
             Some(width) if width > MAX_WIDTH => {
@@ -188,6 +98,7 @@ impl Table {
         let mut cells = Cells::new(header.separator);
         cells.characters = header.characters();
         let notation = match header.radixes[columns.data].as_str() {
+            _ if bits.is_some() => None,
             "" if file.format == FileFormat::SimTable => Some(Notation::Digits(Radix::Hex)),
             "" => {
                 let rows = lines(&head).skip(header.lines);
@@ -215,11 +126,12 @@ impl Table {
             handshake,
             windows: 0,
             gaps: 0,
+            levels: Vec::new(),
             word: Word::default(),
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_row(&mut self, text: &str, line: u64, file: &mut VectorFile) -> Parsed<()> {
         let (row, columns) = (self.cells.split(text), &self.columns);
         match row.filled() {
@@ -243,16 +155,21 @@ impl Table {
             self.gaps += 1;
             return Ok(());
         }
-        let mut flags = columns.valid.iter().chain(&columns.last).map(|&column| row.get(column));
-        if let Some(cell) = flags.find(|cell| level(cell).is_none()) {
-            return Err(format!("{} is neither 0 nor 1", quoted(cell)));
+        self.levels.clear();
+        for &column in &columns.valid {
+            self.levels.push(level(row.get(column))?);
         }
-        let valid =
-            self.handshake.passes(columns.valid.iter().filter_map(|&it| level(row.get(it))));
-        let (cell, last) = (row.get(columns.data), columns.last.and_then(|it| level(row.get(it))));
-        // A test bench may leave the word out where it is not valid.
-        if valid != Level::Low || !cell.is_empty() {
-            Notation::parse(&mut self.notation, cell, self.width, &mut self.word)?;
+        let valid = self.handshake.passes(self.levels.iter().copied());
+        let last = columns.last.map(|column| level(row.get(column))).transpose()?;
+        match row.get(columns.data) {
+            // A test bench may leave the word out where it is not valid.
+            "" if valid == Level::Low => {}
+            _ if !columns.bits.is_empty() => {
+                let digit = |&column| level(row.get(column)).map(|bit| bit.to_string());
+                let digits: String = columns.bits.iter().map(digit).collect::<Parsed<_>>()?;
+                self.word.parse(&digits, Radix::Binary)?;
+            }
+            cell => Notation::parse(&mut self.notation, cell, self.width, &mut self.word)?,
         }
         if let Some(writes) = columns.writes.as_ref().filter(|_| valid != Level::Low) {
             place = writes.locate(row, place, file)?;
@@ -284,15 +201,13 @@ impl Table {
 
 impl Parser for Table {
     fn advance(&mut self, input: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
-        // A later write may replace a word, so a memory is read whole.
-        let rows = if self.columns.writes.is_some() { usize::MAX } else { 256 };
-        for _ in 0..rows {
-            let Some(line) = input.next_line()? else {
-                self.finish(file);
-                return Ok(false);
-            };
-            self.push_row(&line.text, line.number, file)?;
+        while input.some_lines(|line| self.push_row(&line.text, line.number, file))? {
+            // A later write may replace a word, so a memory is read whole.
+            if self.columns.writes.is_none() {
+                return Ok(true);
+            }
         }
-        Ok(true)
+        self.finish(file);
+        Ok(false)
     }
 }

@@ -1,7 +1,9 @@
 //! How the words of a column are written.
 
 use crate::files::decimal::Values;
-use crate::files::word::{Word, strip_prefix};
+use crate::files::word::{
+    BINARY_PREFIX, Word, has_binary_prefix, is_padded, is_unknown, strip_prefix,
+};
 use crate::files::{Parsed, Radix, ReadOptions, VectorFile, quoted};
 
 pub(super) enum Notation {
@@ -9,10 +11,6 @@ pub(super) enum Notation {
     Values(Values),
     /// A character for each byte, the most significant first.
     Characters,
-}
-
-fn is_unknown(cell: &str) -> bool {
-    !cell.is_empty() && cell.bytes().all(|digit| b"xXzZuU".contains(&digit))
 }
 
 impl Notation {
@@ -43,8 +41,9 @@ impl Notation {
     ) -> Parsed<Option<Self>> {
         let cells = || cells.iter().map(String::as_str).filter(|cell| !is_unknown(cell));
         let has_letter = |cell: &str| cell.bytes().any(|digit| digit.is_ascii_alphabetic());
-        let is_padded = |cell: &str| matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..]);
-        let is_real = |cell: &str| cell.contains('.') || cell.contains("e-") || cell.contains("e+");
+        let has_exponent = |cell: &str| cell.get(1..).is_some_and(|it| it.contains(['-', '+']));
+        let is_real =
+            |cell: &str| cell.contains('.') || has_exponent(cell) && cell.parse::<f64>().is_ok();
         let is_binary = |cell: &str| cell.bytes().all(|digit| b"01xXzZuUwWlLhH_".contains(&digit));
         let may_be_binary = cells().all(|cell| is_binary(cell) && strip_prefix(cell).is_none());
         let radix = if cells().any(is_real) {
@@ -55,6 +54,8 @@ impl Notation {
             && width.is_some_and(|it| cells().all(|cell| cell.len() == it as usize))
         {
             Radix::Binary
+        } else if cells().any(|cell| cell.len() > 2) && cells().all(has_binary_prefix) {
+            return Err(BINARY_PREFIX.into());
         } else if !may_be_binary && cells().any(has_letter) {
             Radix::Hex
         } else if options.fixed_point.is_some() && !cells().any(is_padded) {

@@ -59,8 +59,10 @@ impl Writes {
             }
             link.ends.resize((event - file.first_event) as usize, link.words.len());
         }
-        let (bin, address) =
-            (read(self.bin, Radix::Hex, "a bin")?, read(self.address, Radix::Hex, "an address")?);
+        // The track finder's test benches print a bin in decimal, and an address in hex.
+        let is_hex = self.bin.is_some_and(|bin| row.get(bin).contains(char::is_alphabetic));
+        let bin = read(self.bin, if is_hex { Radix::Hex } else { Radix::Decimal }, "a bin")?;
+        let address = read(self.address, Radix::Hex, "an address")?;
         Ok(Place { bin, address, ..place })
     }
 

@@ -7,10 +7,10 @@ use wellen::stream::{Filter, StreamError, StreamingWaveform};
 use wellen::viewers::{self, HeaderResult};
 use wellen::{FileFormat, Hierarchy, LoadOptions, SignalRef, SignalValueRef, Time, WellenError};
 
-use crate::files::input::Input;
+use crate::files::input::{Counted, Input, Line};
 use crate::files::{Parsed, ReadOptions};
 
-pub(super) struct Changes(HeaderResult<BufReader<File>>);
+pub(super) struct Changes(HeaderResult<BufReader<Counted<File>>>);
 
 pub(super) fn damaged(cause: &str) -> String {
     let cause: String = cause.lines().next().unwrap_or_default().chars().take(200).collect();
@@ -33,7 +33,7 @@ pub(super) fn check_vcd(mut file: &File, input: &mut Input) -> Parsed<()> {
     let text = Input::new(copy, None, &input.path, &ReadOptions::default());
     let mut text = text.map_err(|error| error.cause)?;
     let (mut now, mut has_header) = (0, false);
-    while let Some(line) = text.next_line()? {
+    let mut check = |line: Line<'_>| {
         input.line = line.number;
         has_header = has_header || line.text.contains("$enddefinitions");
         let time = line.text.strip_prefix('#').filter(|_| has_header);
@@ -45,12 +45,14 @@ pub(super) fn check_vcd(mut file: &File, input: &mut Input) -> Parsed<()> {
             }
             now = time;
         }
-    }
+        Ok(())
+    };
+    while text.some_lines(&mut check)? {}
     if !has_header {
         return Err(damaged("it ends before $enddefinitions"));
     }
     if !text.ends_with_a_blank() {
-        return Err(damaged("its last line has no end"));
+        return Err(damaged("its last line has no end; if the file is whole, add a line break"));
     }
     input.line = 0;
     file.rewind().map_err(|cause| cause.to_string())
@@ -58,7 +60,7 @@ pub(super) fn check_vcd(mut file: &File, input: &mut Input) -> Parsed<()> {
 
 impl Changes {
     /// Reads only the names of the signals.
-    pub fn open(file: File) -> Parsed<Self> {
+    pub fn open(file: Counted<File>) -> Parsed<Self> {
         let options = LoadOptions { multi_thread: false, remove_scopes_with_empty_name: true };
         viewers::read_header(BufReader::with_capacity(1 << 16, file), &options)
             .map(Self)

@@ -17,7 +17,7 @@ use self::choice::Choice;
 use self::edges::{Edges, Sample};
 use super::Parser;
 use super::signals::push_sample;
-use crate::files::input::Input;
+use crate::files::input::{Counted, Input};
 use crate::files::{Boundaries, FileFormat, Parsed, Place, ReadOptions, VectorFile};
 
 const THREAD: &str = "lockstep-waveform";
@@ -56,6 +56,7 @@ impl Waveform {
         if file.format == FileFormat::Vcd {
             changes::check_vcd(&seekable, input)?;
         }
+        let seekable = input.counted(seekable);
         let (sender, receiver) = sync_channel(4);
         let last = options.last.is_some();
         let options = options.clone();
@@ -96,7 +97,11 @@ impl Parser for Waveform {
     }
 }
 
-fn sample(file: File, options: &ReadOptions, sender: &SyncSender<Parsed<Message>>) -> Parsed<()> {
+fn sample(
+    file: Counted<File>,
+    options: &ReadOptions,
+    sender: &SyncSender<Parsed<Message>>,
+) -> Parsed<()> {
     let send = |message| sender.send(Ok(message)).map_err(|cause| cause.to_string());
     let changes = Changes::open(file)?;
     let choice = Choice::new(changes.hierarchy(), options)?;
