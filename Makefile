@@ -69,7 +69,7 @@ shared:
 	@test -d "$(SHARED)" || { echo "error: the reference data is not in $(SHARED); set SHARED" >&2; exit 2; }
 
 tools:
-	@scripts/install-packages chromium g++ ghdl-mcode iproute2 iverilog libxrt1 munge oclgrind \
+	@scripts/install-packages chromium g++ ghdl-mcode iproute2 iverilog libclang1 libxrt1 munge oclgrind \
 		python3 slurm-wlm verilator
 
 python: $(PYTHON_TOOLS)/requirements.txt

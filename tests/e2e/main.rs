@@ -13,6 +13,7 @@ mod files;
 mod fuzz;
 mod memory;
 mod own_pipeline;
+mod physical;
 mod pixel;
 mod reports;
 mod run;

@@ -5,6 +5,7 @@ pub mod support;
 
 mod cache;
 mod card;
+mod cxx;
 mod docs;
 mod ecal;
 mod export;

@@ -37,6 +37,12 @@ fn sound_then_caught(example: &str, pairs: usize) -> Outcome {
 #[test]
 fn the_hls_example_has_its_wrong_orientation_caught() {
     sound_then_caught("pixel-hls", 1).says("orientation B");
+    let folder = Folder::default();
+    let mut make = folder.program("make");
+    make.args(["-C", &repository("examples/pixel-hls"), "testbench", "EVENTS=500"]);
+    Outcome::of(make.arg(format!("BUILD={}", folder.path("build").display())))
+        .exits(0)
+        .says("MATCH");
 }
 
 #[test]

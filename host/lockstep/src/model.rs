@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use anyhow::anyhow;
 use lockstep_diff::{AnyError, Batch, Event};
-use lockstep_host::Patience;
-use lockstep_host::pipeline::{Available, Selection, Wanted};
-use lockstep_host::target::{ExecTarget, ModelTarget, Slot, Target};
 
+use lockstep_host::pipeline::{Available, Wanted};
+use lockstep_host::target::{ModelTarget, Slot};
+
+use crate::designs::Roles;
 use crate::pipelines::{Events, Opened, objection};
-use crate::target::COMMAND_TIMEOUT;
 use crate::{Error, EventWriter, Result};
 
 /// Gives the expected outputs of one event at a time. [`Pipeline::model`](crate::Pipeline::model) makes it.
@@ -20,25 +20,15 @@ pub struct Model {
     outputs: Batch,
 }
 
-/// The reference that a pipeline names in place of its stages' models, if it names one.
-pub(crate) fn own_reference(selection: &Selection, patience: &Patience) -> Option<Arc<dyn Target>> {
-    let Selection { pipeline, compared, .. } = selection;
-    let command = pipeline.reference.as_deref()?;
-    Some(Arc::new(ExecTarget::new(
-        command,
-        Arc::clone(pipeline),
-        compared.clone(),
-        patience.clone(),
-    )))
-}
-
 impl Model {
     pub(crate) fn new(
         Opened { pipeline, events, .. }: Opened,
         stage: Option<&str>,
+        roles: &Roles,
     ) -> Result<Self> {
         let selection = pipeline.select(Available::Inputs, stage, Wanted::All)?;
-        let reference = own_reference(&selection, &Patience::new(COMMAND_TIMEOUT))
+        let reference = roles
+            .reference(&selection)?
             .unwrap_or_else(|| Arc::new(ModelTarget::new(Arc::clone(&selection.pipeline))));
         Ok(Self {
             slot: reference.slot(0, 1)?,

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use lockstep_diff::Port;
 use lockstep_host::pipeline::Constant;
 
+use crate::designs::Roles;
 use crate::pipelines::{self, Events, Opened, Request, Settings, user};
 use crate::{Description, Error, Model, Result};
+use crate::{Monitor, Options};
 
 /// A built-in pipeline, a pipeline file or a program's own, with its settings.
 #[derive(Clone)]
@@ -76,7 +78,8 @@ impl Pipeline {
 
     /// Its reference model, or that of its one stage, to be given events one at a time.
     pub fn model(&self) -> Result<Model> {
-        Model::new(self.open(&[], &[])?, self.stage.as_deref())
+        let roles = Roles::new(self, None, &Options::default(), &Monitor::default())?;
+        Model::new(self.open(&[], &[])?, self.stage.as_deref(), &roles)
     }
 
     /// What the user called it.
@@ -92,11 +95,26 @@ impl Pipeline {
         matches!(self.definition, Definition::Named(_)).then(|| self.name())
     }
 
-    /// The conditions file and the pipeline file, where there are such.
+    /// The conditions file, the pipeline file and the files that it names, where there are such.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
         let recipe = self.argument().and_then(|name| pipelines::find(name).ok());
         let file = recipe.as_ref().and_then(|recipe| recipe.file());
-        self.conditions.as_deref().into_iter().chain(file).map(Path::to_owned).collect()
+        let named = file.and_then(|file| user::named_files(file).ok()).unwrap_or_default();
+        self.conditions
+            .as_deref()
+            .into_iter()
+            .chain(file)
+            .map(Path::to_owned)
+            .chain(named)
+            .collect()
+    }
+
+    /// The C++, RTL and Python that its file names.
+    pub(crate) fn designs(&self) -> Result<user::Designs> {
+        match self.argument().map(pipelines::find).transpose().map_err(Error::pipeline)? {
+            Some(pipelines::Recipe::File(path)) => user::designs(&path).map_err(Error::pipeline),
+            _ => Ok(user::Designs::default()),
+        }
     }
 
     /// Whether its OpenCL C is Lockstep's, so that a match says nothing of the user's firmware.

@@ -12,6 +12,7 @@ mod call;
 mod child;
 mod design;
 mod error;
+mod python;
 mod target;
 
 pub use build::Builder;
@@ -19,4 +20,5 @@ pub use call::{Argument, Call, Direction, Kind};
 pub use child::isolated;
 pub use design::{Calls, Design, Failure, Instance, Reply};
 pub use error::{Error, Result};
-pub use target::{DesignTarget, Observed, STALLS_PORT, State};
+pub use python::PythonTarget;
+pub use target::{DesignTarget, STALLS_PORT, State};

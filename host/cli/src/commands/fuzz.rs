@@ -35,6 +35,9 @@ pub struct Args {
     /// Go on after a failure, and save one of each kind in --out, as failure-1, failure-2 and so on
     #[arg(long)]
     keep_going: bool,
+    /// Start from the events that feedback from C++ or RTL found before, and keep the new ones there
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
     /// Compare these outputs only
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     ports: Vec<String>,
@@ -61,6 +64,7 @@ impl Args {
         let search = check.options.search.insert(Default::default());
         (search.time, search.thorough, search.keep_going) =
             (self.time, self.thorough, self.keep_going);
+        search.corpus.clone_from(&self.corpus);
         Ok(check)
     }
 }

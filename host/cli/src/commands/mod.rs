@@ -7,6 +7,7 @@ mod devices;
 mod diff;
 mod export;
 mod fuzz;
+mod init;
 mod list;
 mod manual;
 mod merge;
@@ -38,6 +39,7 @@ struct CommandLine {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    Init(init::Args),
     Run(run::Args),
     Model(model::Args),
     Fuzz(fuzz::Args),
@@ -82,6 +84,7 @@ fn run(words: &[OsString]) -> anyhow::Result<Status> {
         remove_earlier_reports(words)?;
     }
     match parsed.unwrap_or_else(|error| error.exit()).command {
+        Command::Init(args) => init::run(args),
         Command::Run(args) => run::run(args),
         Command::Model(args) => model::run(args),
         Command::Fuzz(args) => fuzz::run(args),

@@ -7,8 +7,6 @@ use anyhow::Result;
 use lockstep::{Check, Pipeline};
 use lockstep_host::runner::Shard;
 
-use crate::{progress, signals};
-
 /// Which pipeline, and how it is set up.
 #[derive(clap::Args)]
 pub struct PipelineArgs {
@@ -59,8 +57,7 @@ impl PipelineArgs {
         (options.events, options.seed) = (events.events, events.seed);
         options.jobs = events.jobs.and_then(|jobs| NonZeroUsize::new(jobs.into()));
         (options.batch, options.shard) = (events.batch, events.shard);
-        check.monitor = progress::monitor();
-        signals::stop_on_signal(check.monitor.clone())?;
+        check.monitor = super::monitor()?;
         Ok(check)
     }
 }

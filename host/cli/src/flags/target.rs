@@ -9,6 +9,8 @@ use lockstep_host::card::{self, Rename};
 use lockstep_host::device::Form;
 use lockstep_host::target::Injection;
 
+use super::design::DesignArgs;
+
 /// What to check.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Target")]
@@ -37,6 +39,8 @@ pub struct TargetArgs {
     /// Which form of the kernels to run [default: the one that suits the device]
     #[arg(long, value_parser = ["portable", "gpu", "card"], conflicts_with_all = ["exec", "xclbin"])]
     plan: Option<String>,
+    #[command(flatten)]
+    design: DesignArgs,
     /// Corrupt the target's output: flip, drop, duplicate, truncate or stale; add @EVENT for one event
     #[arg(long, value_name = "FAULT")]
     inject: Option<Injection>,
@@ -54,6 +58,11 @@ impl TargetArgs {
             Self { source: None, plan: None, device, .. } if device.is_empty() => Target::Default,
             _ => Target::Device(self.device()?),
         };
+        if let Some(choice) = self.design.choice() {
+            let advice = "the flags of C++ and RTL do not go with --exec, --xclbin or a device";
+            ensure!(matches!(check.target, Target::Default), advice);
+            check.target = Target::Design(choice);
+        }
         Ok(())
     }
 

@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 pub use checker::{Checked, Checker};
-pub use supply::{Files, Generate, Generator, Supply};
+pub use supply::{Files, Generate, Generator, Search, Supply};
 
 use self::turn::Turns;
 use crate::pipeline::Selection;
@@ -100,13 +100,20 @@ impl Job {
         deliver: impl FnMut(Checked<'_>, T) -> Result<ControlFlow<()>, Error> + Send,
     ) -> Result<Ending, Error> {
         let all = supply.start..supply.limit.unwrap_or(u64::MAX);
-        let (generator, reading) = (supply.generator.as_ref(), Turns::new((&mut supply.files, 0)));
+        let (generator, search) = (supply.generator.as_ref(), supply.search.as_deref());
+        let reading = Turns::new((&mut supply.files, 0));
+        search.inspect(|search| search.begin());
         let delivery = Turns::new(Delivery { deliver, has_gap: false, ended: None });
         let work = |thread: usize| {
             let mut turn = Leaving { turn: thread as u64, reading: &reading, delivery: &delivery };
             let mut checker = None;
             loop {
-                let loaded = self.load(&mut checker, thread, turn.turn, &all, generator, &reading);
+                let awaited = search.and_then(|search| turn.turn.checked_sub(search.lag()?));
+                if awaited.is_some_and(|awaited| !delivery.await_taken(awaited)) {
+                    break;
+                }
+                let loaded =
+                    self.load(&mut checker, thread, turn.turn, &all, (generator, search), &reading);
                 let checked = match loaded {
                     Ok(None) => break,
                     Ok(Some(checker)) => checker.check().map(|checked| (digest(&checked), checked)),
@@ -116,7 +123,14 @@ impl Job {
                     // It may have missed its turn to read.
                     reading.end_at(turn.turn);
                 }
-                let goes_on = delivery.take(turn.turn, |delivery| delivery.accept(checked));
+                let goes_on = delivery.take(turn.turn, |delivery| {
+                    if let (Some(search), Ok((_, checked)), None) =
+                        (search, &checked, &delivery.ended)
+                    {
+                        search.learn(checked);
+                    }
+                    delivery.accept(checked)
+                });
                 turn.turn += self.jobs.get() as u64;
                 if goes_on != Some(true) {
                     break;
@@ -138,7 +152,7 @@ impl Job {
         thread: usize,
         turn: u64,
         all: &Range<u64>,
-        generator: Option<&Generator>,
+        (generator, search): (Option<&Generator>, Option<&dyn Search>),
         reading: &Turns<(&mut Files, u64)>,
     ) -> Result<Option<&'c mut Checker<'a>>, Error> {
         let indices = self.indices(turn, all);
@@ -170,7 +184,12 @@ impl Job {
             files.fill(&mut checker.inputs, &mut checker.stored, indices.clone())
         });
         let Some(()) = read.transpose()? else { return Ok(None) };
-        generator.map_or(Ok(()), |generator| generator.fill(checker, indices))?;
+        if let Some(search) = search {
+            let batch = search.batch(turn, indices)?;
+            (0..batch.events()).for_each(|position| checker.push(batch.event(position)));
+        } else if let Some(generator) = generator {
+            generator.fill(checker, indices)?;
+        }
         self.record("read or generate, a batch", start.elapsed());
         Ok((checker.inputs.events() > 0).then_some(checker))
     }

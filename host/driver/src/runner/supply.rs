@@ -1,11 +1,12 @@
 //! Where a run's events come from.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use lockstep_core::Coverage;
 use lockstep_diff::{AnyError, Batch, EventReader, Stream};
 
-use super::Checker;
+use super::{Checked, Checker};
 use crate::Error;
 
 /// Steering looks back only to the start of a block of this many events, so that an event does not
@@ -22,6 +23,8 @@ pub type Generate = dyn Fn(u64, Coverage, &mut [Stream]) -> Result<(), AnyError>
 pub struct Supply {
     /// Makes the events, if no files hold them.
     pub generator: Option<Generator>,
+    /// Makes whole batches of events, in place of the generator.
+    pub search: Option<Arc<dyn Search>>,
     /// The files that hold the events, and those that hold their expected outputs.
     pub files: Files,
     /// The index of the first event, for a generator.
@@ -36,6 +39,24 @@ pub struct Generator {
     pub generate: Box<Generate>,
     /// Whether it heeds the cases reached.
     pub steered: bool,
+}
+
+/// Makes batches of events, and may learn from how earlier ones went.
+///
+/// Batches are counted from 0 in each run, and that count is a batch's turn.
+pub trait Search: Send + Sync {
+    /// If it learns: the batch of turn N is made only once that of turn N - lag has been learnt.
+    /// A search that heeds no later batch gives the same events on any number of threads.
+    fn lag(&self) -> Option<u64>;
+
+    /// A run begins.
+    fn begin(&self);
+
+    /// The events of these indices.
+    fn batch(&self, turn: u64, indices: Range<u64>) -> Result<Batch, AnyError>;
+
+    /// Is shown each batch, in order.
+    fn learn(&self, checked: &Checked<'_>);
 }
 
 /// Readers that go through the events in step.

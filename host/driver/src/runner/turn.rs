@@ -36,6 +36,13 @@ impl<T> Turns<T> {
         })
     }
 
+    /// Waits until a turn has been taken; `false` if it never will be.
+    pub fn await_taken(&self, turn: u64) -> bool {
+        let is_due = |state: &mut State<T>| state.next <= turn && turn < state.end;
+        let waited = self.changed.wait_while(lock(&self.state), is_due);
+        waited.unwrap_or_else(PoisonError::into_inner).next > turn
+    }
+
     /// Says that this turn will not be taken, so that nobody waits behind it.
     pub fn end_at(&self, turn: u64) {
         let mut state = lock(&self.state);

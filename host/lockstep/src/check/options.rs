@@ -58,6 +58,8 @@ pub struct Search {
     pub thorough: bool,
     /// Whether to go on after a failure, and give one shrunk failure of each kind.
     pub keep_going: bool,
+    /// The folder from which a search through C++ or RTL takes its corpus, and in which it leaves it.
+    pub corpus: Option<PathBuf>,
 }
 
 impl Options {

@@ -39,6 +39,11 @@ pub fn search(check: &Check, search: &Search, outcome: &mut Outcome) -> Result<(
         drop(begin_set(out, &session.rig.job.selection.pipeline, None)?);
     }
 
+    if let Some(corpus) = &search.corpus {
+        let others = [&outcome.subject.files[..], options.out.as_slice()].concat();
+        crate::output::spare_inputs("--corpus", corpus, &others)?;
+    }
+
     let variations = if search.thorough { variations(check, &session)? } else { Vec::new() };
     let time = search.time.or(options.events.is_none().then_some(DEFAULT_TIME));
     let (sums, candidates, largest, searched) = Default::default();
@@ -58,6 +63,9 @@ pub fn search(check: &Check, search: &Search, outcome: &mut Outcome) -> Result<(
         session.start_at(start.unwrap_or(0));
         session.supply.limit = options.events.map(|events| end_of(events) as u64);
         ending = hunt.round(&mut session, time.map(|time| time / rounds * round), outcome)?;
+        if let (Some(folder), Some(feedback)) = (&search.corpus, &session.search) {
+            feedback.write_corpus(folder, &session.rig.job.selection).map_err(Error::output)?;
+        }
         if ending == Ending::Interrupted || hunt.is_over() {
             break;
         }
@@ -80,8 +88,7 @@ pub fn search(check: &Check, search: &Search, outcome: &mut Outcome) -> Result<(
         notes.extend(
             (ending == Ending::Cut).then(|| format!("The search ended after {seconds:.1} s.")),
         );
-        let untried =
-            session.rig.events.untried(check.target.is_firmware()).filter(|_| !search.thorough);
+        let untried = session.rig.events.untried(session.is_firmware).filter(|_| !search.thorough);
         notes.extend(
             untried.map(|what| format!("Without --thorough, the search did not try {what}.")),
         );
@@ -96,7 +103,7 @@ pub fn search(check: &Check, search: &Search, outcome: &mut Outcome) -> Result<(
 fn variations(check: &Check, session: &Session) -> Result<Vec<Check>> {
     let (given, seed) = (check.pipeline.parsed_settings()?, check.options.seed.unwrap_or(0));
     let mut checks: Vec<Check> = Vec::new();
-    for settings in session.rig.events.variations(seed, check.target.is_firmware()) {
+    for settings in session.rig.events.variations(seed, session.is_firmware) {
         let mut varied = check.clone();
         let free = settings.into_iter().filter(|(key, _)| !given.given().contains_key(key));
         varied.pipeline.settings.extend(free.map(|(key, value)| format!("{key}={value}")));

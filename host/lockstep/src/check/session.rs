@@ -14,11 +14,12 @@ use super::inputs::Inputs;
 use super::options::Options;
 use super::readers::{Chain, Warnings};
 use super::workload::{Workload, batch_size};
+use crate::designs::Roles;
 use crate::failure::{Replay, Rig, Role, witnessed};
-use crate::model::own_reference;
 use crate::output::spare_inputs;
+use crate::search::{Adapted, Fresh, Search};
 use crate::subject::{self, fingerprint};
-use crate::target::{COMMAND_TIMEOUT, Opening};
+use crate::target::Opening;
 use crate::{Error, Monitor, Outcome, Result};
 
 /// More threads than this only fight over memory, unless the user asks for them.
@@ -28,10 +29,14 @@ const MAX_DEFAULT_JOBS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 pub struct Session {
     pub rig: Arc<Rig>,
     pub supply: Supply,
+    /// What makes the supply's events, where that is more than a generator.
+    pub search: Option<Arc<Search>>,
     /// The first events, as many as make a batch by default.
     pub first: Batch,
     pub warnings: Warnings,
     pub monitor: Monitor,
+    /// Whether the target runs the plan for a card, whose kernels have capacities built in.
+    pub is_firmware: bool,
 }
 
 /// What a session is for.
@@ -50,7 +55,13 @@ impl Session {
     pub fn open(check: &Check, purpose: Purpose, outcome: &mut Outcome) -> Result<Self> {
         let Check { pipeline, target, options, monitor } = check;
         let Outcome { subject, observed, .. } = outcome;
-        let mut workload = Workload::open(pipeline, options, subject)?;
+        let roles = Roles::new(
+            pipeline,
+            (purpose == Purpose::Compare).then_some(target),
+            options,
+            monitor,
+        )?;
+        let mut workload = Workload::open(pipeline, options, roles.has_stalls(), subject)?;
         let stored = Inputs::sort(&options.expect).map_err(Error::input)?;
         let selection = match purpose {
             Purpose::Model if options.ports.is_empty() => workload.select(Wanted::All)?,
@@ -66,7 +77,7 @@ impl Session {
         subject.identity.command = if options.search.is_some() { "fuzz" } else { "run" }.to_owned();
         let expected = stored.record(subject).map_err(Error::input)?;
         subject.identity.inputs = fingerprint([workload.contents.join(" "), expected.join(" ")]);
-        subject.files.extend(target.files());
+        subject.files.extend(target.files().into_iter().chain(roles.files()));
         if let Some(out) = &options.out {
             spare_inputs("--out", out, &subject.files)?;
         }
@@ -75,13 +86,13 @@ impl Session {
         let timeout = options.timeout.unwrap_or_else(|| target.default_timeout());
         let mut job = Job::new(selection, monitor.patience(timeout));
         job.shard = options.shard.unwrap_or(Shard::WHOLE);
-        let for_reference = monitor.patience(options.timeout.unwrap_or(COMMAND_TIMEOUT));
+
         if !options.expect.is_empty() {
             observed.warnings.extend(other_constants(&stored, &workload).map_err(Error::input)?);
             let readers = stored.readers(&job.selection.compared, &options.reading);
             supply.files.expected = Some(Box::new(Chain::new(readers.map_err(Error::input)?)));
             job.expected = Expected::Stored;
-        } else if let Some(reference) = own_reference(&job.selection, &for_reference) {
+        } else if let Some(reference) = roles.reference(&job.selection)? {
             job.expected = Expected::Target(witnessed(reference, Role::Reference));
         }
 
@@ -90,6 +101,7 @@ impl Session {
             let (selection, patience) = (&job.selection, &job.patience);
             let has_our_kernels = pipeline.has_our_kernels()?;
             let opened = target.open(&mut Opening {
+                roles: &roles,
                 selection,
                 has_our_kernels,
                 patience,
@@ -109,7 +121,11 @@ impl Session {
         }
         let cores = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         job.jobs = options.jobs.or(jobs).unwrap_or(cores.min(MAX_DEFAULT_JOBS));
-        job.batch = options.batch.unwrap_or_else(|| batch_size(&first, batch_scale));
+        job.batch = options
+            .batch
+            .or(roles.batch(&first))
+            .unwrap_or_else(|| batch_size(&first, batch_scale));
+        let search = search(&roles, &mut workload, &mut supply, &job, options)?;
         subject.shard = options.shard.map(|shard| subject::Shard {
             index: shard.index().into(),
             count: shard.count().into(),
@@ -118,6 +134,7 @@ impl Session {
         });
 
         let (events, seed, replay) = (workload.events, subject.seed, replay(check));
+        let is_firmware = target.is_firmware() || roles.has_design_target();
         let monitor = monitor.clone();
         let rig = Rig {
             job,
@@ -128,7 +145,15 @@ impl Session {
             replay,
             monitor: monitor.clone(),
         };
-        Ok(Self { rig: Arc::new(rig), supply, first, warnings: workload.warnings, monitor })
+        Ok(Self {
+            rig: Arc::new(rig),
+            supply,
+            search,
+            first,
+            warnings: workload.warnings,
+            monitor,
+            is_firmware,
+        })
     }
 
     /// Numbers the generated events from `first`, so that they follow those of another session.
@@ -148,6 +173,44 @@ impl Session {
         let (job, events) = (&self.rig.job, total(&self.supply)?.saturating_sub(self.supply.start));
         Some(job.shard.share(events, job.batch.get() as u64))
     }
+}
+
+/// Puts a search in the generator's place, if designs give feedback or the user's code repairs events.
+fn search(
+    roles: &Roles,
+    workload: &mut Workload,
+    supply: &mut Supply,
+    job: &Job,
+    options: &Options,
+) -> Result<Option<Arc<Search>>> {
+    let (selection, events) = (&job.selection, Arc::clone(&workload.events));
+    let repair = roles.repair(selection, &events)?;
+    if repair.is_some() {
+        workload.events = Arc::new(Adapted { events: Arc::clone(&events), repair: repair.clone() });
+    }
+    let corpus = options.search.as_ref().and_then(|search| search.corpus.as_deref());
+    if corpus.is_some() && !roles.has_feedback() {
+        return Err(Error::options("--corpus needs feedback, which only C++ and RTL give"));
+    }
+    let Some(generator) = supply.generator.take_if(|_| repair.is_some() || roles.has_feedback())
+    else {
+        return Ok(None);
+    };
+    // With a fixed lag, the events do not depend on the number of threads.
+    let lag = if options.events.is_some() { MAX_DEFAULT_JOBS } else { job.jobs };
+    let fresh = Fresh { generate: generator.generate, originals: workload.originals };
+    let lag = roles.has_feedback().then_some(lag.get() as u64);
+    let search = Arc::new(Search::new(
+        events,
+        &selection.given,
+        options.seed.unwrap_or(0),
+        fresh,
+        repair,
+        lag,
+    ));
+    corpus.map_or(Ok(()), |folder| search.read_corpus(folder, selection)).map_err(Error::input)?;
+    supply.search = Some(search.clone());
+    Ok(Some(search))
 }
 
 /// The events of all shards together, if that is known beforehand.

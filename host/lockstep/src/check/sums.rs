@@ -130,7 +130,7 @@ pub fn conclude(session: &Session, outcome: &mut Outcome) -> Result<()> {
     /// With fewer generated events, all may crash a target that works on others.
     const CONVINCING: u64 = 16;
     let Outcome { subject, tally, observed, .. } = outcome;
-    let is_generated = session.supply.generator.is_some();
+    let is_generated = session.supply.generator.is_some() || session.search.is_some();
     observed.notes.extend(session.rig.target.iter().flat_map(|target| target.notes()));
     let crashes = |event: &lockstep_diff::FailingEvent| {
         event.ports.values().any(|signs| signs.contains_key("(crash)"))
@@ -147,6 +147,7 @@ pub fn conclude(session: &Session, outcome: &mut Outcome) -> Result<()> {
     if !outcome.complete || tally.findings_total > 0 {
         return Ok(());
     }
+    observed.notes.extend(session.search.as_ref().and_then(|search| search.note()));
     if is_generated && subject.identity.command == "run" {
         observed.notes.extend(session.rig.events.blind_spot().map(str::to_owned));
     }

@@ -17,8 +17,10 @@ use super::options::Options;
 use super::readers::{Chain, Examined, Held, Warnings};
 use crate::failure::bytes;
 use crate::pipelines::{Events, Opened};
+use crate::search::{Adapted, add_stalls};
 use crate::subject::{Subject, fingerprint};
 use crate::{Description, Error, Pipeline, Result};
+use lockstep_sim::STALLS_PORT;
 
 const DEFAULT_EVENTS: u64 = 100;
 /// Unless the user says otherwise, a batch has as many events as first reach one of these.
@@ -34,6 +36,8 @@ pub struct Workload {
     pub warnings: Warnings,
     /// What each input holds, in their order.
     pub contents: Vec<String>,
+    /// How many of the user's own events a search starts from.
+    pub originals: u64,
     stage: Option<String>,
     inputs: Inputs,
     /// The readers of a detector's own files, or of events in memory.
@@ -45,12 +49,17 @@ pub struct Workload {
 /// A pipeline with the conditions and settings that a vector set holds.
 pub fn open_for_set(pipeline: &Pipeline, set: &Path, subject: &mut Subject) -> Result<Description> {
     let options = Options { inputs: vec![set.into()], ..Options::default() };
-    Ok(Workload::open(pipeline, &options, subject)?.pipeline)
+    Ok(Workload::open(pipeline, &options, false, subject)?.pipeline)
 }
 
 impl Workload {
     /// Opens the pipeline and its files, and records what they are.
-    pub fn open(chosen: &Pipeline, options: &Options, subject: &mut Subject) -> Result<Self> {
+    pub fn open(
+        chosen: &Pipeline,
+        options: &Options,
+        is_rtl: bool,
+        subject: &mut Subject,
+    ) -> Result<Self> {
         chosen.name().clone_into(&mut subject.pipeline);
         let settings = chosen.parsed_settings()?;
         let inputs = Inputs::sort(options.input_files()).map_err(Error::input)?;
@@ -59,7 +68,14 @@ impl Workload {
             _ => inputs.constants(&chosen.plain().describe()?).map_err(Error::input)?,
         };
         let files: Vec<&Path> = inputs.others.iter().map(PathBuf::as_path).collect();
-        let Opened { pipeline, events, mut readers } = chosen.open(&files, &stored)?;
+        let Opened { mut pipeline, mut events, mut readers } = chosen.open(&files, &stored)?;
+        // The user's own events bring no stalls, and are stalled by a hash of their words.
+        let brings_none =
+            !inputs.by_port.is_empty() || !readers.is_empty() || options.held.is_some();
+        if is_rtl && !brings_none && inputs.sets.iter().all(|set| set.has(STALLS_PORT)) {
+            add_stalls(&mut pipeline);
+            events = Arc::new(Adapted { events, repair: None });
+        }
 
         let held = options.held.clone().map(Held::new);
         if let Some(name) =
@@ -95,7 +111,17 @@ impl Workload {
             subject.add_file(&path)?;
         }
         let (stage, warnings) = (chosen.stage.clone(), Warnings::default());
-        Ok(Self { pipeline, events, warnings, contents, stage, inputs, readers, available })
+        Ok(Self {
+            pipeline,
+            events,
+            warnings,
+            contents,
+            originals: 0,
+            stage,
+            inputs,
+            readers,
+            available,
+        })
     }
 
     /// The stages that the inputs reach and these outputs need.
@@ -133,6 +159,7 @@ impl Workload {
                         "the search starts from the first {count} events, which fill {most} MB"
                     ));
                 }
+                self.originals = originals.events() as u64;
                 Mutants::new(originals, &selection.given, &self.events, seed).generator()
             }
         };

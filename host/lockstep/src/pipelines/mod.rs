@@ -114,6 +114,11 @@ pub trait Events: Send + Sync {
         Ok(false)
     }
 
+    /// What a pipeline file says of each input, by which a search can change any of its fields.
+    fn shapes(&self) -> &[user::events::Shape] {
+        &[]
+    }
+
     /// The names of an event's removable parts in the plural, coarsest first: `modules`, `hits`.
     fn levels(&self) -> &'static [&'static str];
 

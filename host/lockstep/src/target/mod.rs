@@ -15,6 +15,7 @@ use lockstep_host::{Patience, card};
 
 pub use self::device::DeviceChoice;
 use self::function::FunctionTarget;
+use crate::designs::{DesignChoice, Roles};
 use crate::observed::Observed;
 use crate::subject::Subject;
 use crate::{EventWriter, Monitor, Result};
@@ -26,7 +27,7 @@ pub(crate) const COMMAND_TIMEOUT: Duration = Duration::from_secs(600);
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub enum Target {
-    /// The pipeline's own kernels on the first GPU, or else on the CPU.
+    /// The design that the pipeline's file names, or else its own kernels on the first GPU, or else on the CPU.
     #[default]
     Default,
     /// OpenCL C on a device.
@@ -35,6 +36,8 @@ pub enum Target {
     Cards(card::Request),
     /// A shell command that reads the vector set `{in}` and writes its outputs in `{out}`.
     Command(String),
+    /// A C++ function, or RTL under Verilator.
+    Design(DesignChoice),
     /// A program's own target. [`Self::function`] makes one from a closure.
     Custom(Arc<dyn driver::Target>),
 }
@@ -42,6 +45,7 @@ pub enum Target {
 /// What a target is opened for, and where it says what it is.
 pub(crate) struct Opening<'a> {
     pub selection: &'a Selection,
+    pub roles: &'a Roles,
     /// Whether the pipeline's OpenCL C is Lockstep's own.
     pub has_our_kernels: bool,
     pub patience: &'a Patience,
@@ -102,13 +106,17 @@ impl Target {
             Self::Device(choice) => Some(choice.arguments()),
             Self::Cards(request) => Some(cards::arguments(request)),
             Self::Command(command) => Some(repeated("--exec", [command])),
+            Self::Design(choice) => Some(choice.arguments()),
             Self::Custom(_) => None,
         }
     }
 
     pub(crate) fn open(&self, opening: &mut Opening<'_>) -> Result<OpenTarget> {
+        if let Some(design) = opening.roles.target(opening)? {
+            return Ok(design);
+        }
         match self {
-            Self::Default => DeviceChoice::default().open(opening),
+            Self::Default | Self::Design(_) => DeviceChoice::default().open(opening),
             Self::Device(choice) => choice.open(opening),
             Self::Cards(request) => cards::open(request, opening),
             Self::Command(command) => {

@@ -35,6 +35,11 @@ fn is_c(file: &Path) -> bool {
     file.extension().is_some_and(|extension| extension == "c")
 }
 
+fn is_header(file: &Path) -> bool {
+    file.extension()
+        .is_some_and(|extension| ["h", "hh", "hpp", "hxx"].iter().any(|it| extension == *it))
+}
+
 fn language(file: &Path) -> [&'static str; 2] {
     if is_c(file) { ["-xc", "-std=gnu11"] } else { ["-xc++", "-std=gnu++17"] }
 }
@@ -51,11 +56,16 @@ impl<'a> Compiler<'a> {
         let include = sources.include.iter().map(found).chain(vendor.map(Ok));
         let include = include.map(|folder| Ok(format!("-I{}", folder?.display())));
         let others = DEFINES.map(str::to_owned).into_iter().chain(sources.flags.iter().cloned());
+        let mut files = sources.files.iter().map(found).collect::<Result<Vec<_>>>()?;
+        // Projects list their headers too, which the sources already include.
+        if !files.iter().all(|file| is_header(file)) {
+            files.retain(|file| !is_header(file));
+        }
         Ok(Self {
             sources,
             builder,
             program: compiler(),
-            files: sources.files.iter().map(found).collect::<Result<_>>()?,
+            files,
             flags: include.chain(others.map(Ok)).collect::<Result<_>>()?,
         })
     }

@@ -22,7 +22,7 @@ use self::compile::Compiler;
 pub(crate) use self::compile::support_object;
 use self::instance::{Program, Server};
 use self::signature::Signature;
-pub use self::survey::{Length, Limit, Usage, survey};
+pub use self::survey::{Length, Limit, Usage, arguments, survey};
 use crate::{Builder, Call, Design, Instance, Reply, Result};
 
 /// The files of a function, and how to compile them.

@@ -3,17 +3,17 @@
 mod kernel;
 mod slot;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lockstep_diff::Batch;
+use lockstep_diff::{Batch, Finding, Kind};
 use lockstep_host::pipeline::{Pipeline, Selection};
 use lockstep_host::target::{Slot, Target};
 
 use self::kernel::Kernel;
 pub use self::kernel::STALLS_PORT;
 use self::slot::DesignSlot;
-pub use self::slot::{Observed, State};
+pub use self::slot::State;
 use crate::{Call, Design, Error, Result};
 
 /// A pipeline whose kernels are C++ functions or RTL.
@@ -48,30 +48,6 @@ impl DesignTarget {
         }
         Ok(Self { pipeline, kernels: kernels.into(), state })
     }
-
-    /// What the designs have to say of the calls so far.
-    pub fn notes(&self) -> Vec<String> {
-        self.kernels.iter().flat_map(|kernel| kernel.design.notes()).collect()
-    }
-
-    /// Runs events from power-up, with a waveform in `folder` for each design that has signals.
-    pub fn observe(
-        &self,
-        inputs: &Batch,
-        expected: Option<&Batch>,
-        folder: &Path,
-    ) -> Result<Observed> {
-        let name = |kernel: &Kernel| match self.kernels.len() {
-            1 => folder.join("wave.vcd"),
-            _ => folder.join(format!("{}.vcd", kernel.call.kernel)),
-        };
-        let waveforms: Vec<_> = self.kernels.iter().map(name).collect();
-        let mut slot = DesignSlot::new(&self.pipeline, &self.kernels, self.state, &waveforms)?;
-        slot.perform(inputs, expected, &mut Batch::new(self.pipeline.outputs()))?;
-        let mut observed = slot.finish();
-        observed.waveforms = waveforms.into_iter().filter(|path| path.exists()).collect();
-        Ok(observed)
-    }
 }
 
 impl Target for DesignTarget {
@@ -79,6 +55,50 @@ impl Target for DesignTarget {
         let mut names: Vec<_> = self.kernels.iter().map(|kernel| kernel.design.name()).collect();
         names.dedup();
         names.join(", ")
+    }
+
+    fn needs_one_job(&self) -> bool {
+        self.state == State::Continuous
+    }
+
+    fn needs_reset(&self) -> bool {
+        false
+    }
+
+    fn finds_hangs_quickly(&self) -> bool {
+        true
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.kernels.iter().flat_map(|kernel| kernel.design.notes()).collect()
+    }
+
+    /// Runs the events from power-up, with a waveform for each design that has signals.
+    fn observe(
+        &self,
+        inputs: &Batch,
+        likely: &Batch,
+        findings: &mut [Finding],
+        folder: &Path,
+    ) -> std::result::Result<Vec<(String, PathBuf)>, lockstep_host::Error> {
+        let name = |kernel: &Kernel| match self.kernels.len() {
+            1 => folder.join("wave.vcd"),
+            _ => folder.join(format!("{}.vcd", kernel.call.kernel)),
+        };
+        let waveforms: Vec<_> = self.kernels.iter().map(name).collect();
+        let mut slot = DesignSlot::new(&self.pipeline, &self.kernels, self.state, &waveforms)?;
+        slot.perform(inputs, Some(likely), &mut Batch::new(self.pipeline.outputs()))?;
+        let cycles = slot.finish();
+        for finding in
+            findings.iter_mut().filter(|it| it.actual.is_some() && it.kind != Kind::Missing)
+        {
+            let position = finding.event.saturating_sub(inputs.first_event) as usize;
+            let of_port = cycles.get(&(finding.port.clone(), position));
+            let index = finding.actual_index.unwrap_or(finding.index) as usize;
+            finding.cycle = of_port.and_then(|cycles| cycles.get(index)).copied();
+        }
+        let written = waveforms.into_iter().filter(|path| path.exists());
+        Ok(written.map(|path| ("Waveform".to_owned(), path)).collect())
     }
 
     fn slot(&self, _: usize, _: usize) -> std::result::Result<Box<dyn Slot>, lockstep_host::Error> {

@@ -26,21 +26,8 @@ pub enum State {
     Continuous,
 }
 
-/// What a run under observation showed.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Observed {
-    /// The waveforms that were written.
-    pub waveforms: Vec<PathBuf>,
-    cycles: HashMap<(String, usize), Vec<u64>>,
-}
-
-impl Observed {
-    /// The cycle in which a port's word was written, in the event at `position`.
-    pub fn cycle(&self, port: &str, position: usize, index: usize) -> Option<u64> {
-        self.cycles.get(&(port.to_owned(), position))?.get(index).copied()
-    }
-}
+/// The cycle in which each word was written, by its port and its event's position.
+pub type Cycles = HashMap<(String, usize), Vec<u64>>;
 
 pub struct DesignSlot {
     pipeline: Arc<Pipeline>,
@@ -48,7 +35,7 @@ pub struct DesignSlot {
     instances: Vec<(Box<dyn Instance>, Calls)>,
     state: State,
     printed: String,
-    observed: Observed,
+    cycles: Cycles,
 }
 
 /// One kernel's view of the events that are on their way through its stage.
@@ -59,7 +46,7 @@ struct Pass<'a> {
     stage: &'a [Kernel],
     is_last: bool,
     outputs: &'a mut Batch,
-    observed: &'a mut Observed,
+    cycles: &'a mut Cycles,
 }
 
 impl DesignSlot {
@@ -80,13 +67,13 @@ impl DesignSlot {
             instances: kernels.iter().enumerate().map(start).collect::<Result<_>>()?,
             state,
             printed: String::new(),
-            observed: Observed::default(),
+            cycles: Cycles::default(),
         })
     }
 
     /// Ends the instances, and with them their waveforms.
-    pub fn finish(self) -> Observed {
-        self.observed
+    pub fn finish(self) -> Cycles {
+        self.cycles
     }
 
     pub fn perform(
@@ -141,9 +128,9 @@ impl DesignSlot {
                 }
             }
             written.resize_with(if stage.len() > 1 { events.len() } else { 0 }, Written::new);
-            let (pipeline, observed, is_last) =
-                (&*self.pipeline, &mut self.observed, index + 1 == stage.len());
-            let mut pass = Pass { pipeline, kernel, stage, is_last, outputs, observed };
+            let (pipeline, cycles, is_last) =
+                (&*self.pipeline, &mut self.cycles, index + 1 == stage.len());
+            let mut pass = Pass { pipeline, kernel, stage, is_last, outputs, cycles };
             let mut position = events.start;
             instance.perform(calls, &mut |reply| {
                 pass.take(reply, position, written.get_mut(position - events.start));
@@ -187,7 +174,7 @@ impl Pass<'_> {
             }
             if !cycles.is_empty() && matches!(arg.binding, Binding::Output(_) | Binding::Return(_))
             {
-                self.observed.cycles.insert((name.to_owned(), position), cycles.clone());
+                self.cycles.insert((name.to_owned(), position), cycles.clone());
             }
         }
         for &(index, left) in &reply.unread {

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use lockstep_core::{Encoding, Field};
-use lockstep_diff::Words;
 use lockstep_diff::files::{self, ReadOptions};
+use lockstep_diff::{Words, intern};
 use lockstep_host::pipeline::Constant;
 use serde::Deserialize;
 use toml::Spanned;
@@ -16,7 +16,7 @@ use crate::pipelines::{Request, Setting};
 pub struct ConstantEntry {
     width: Option<u32>,
     words: Option<Vec<Scalar>>,
-    file: Option<String>,
+    pub file: Option<String>,
 }
 
 impl From<Scalar> for ConstantEntry {
@@ -29,7 +29,7 @@ impl ConstantEntry {
     /// A constant of one word is also a setting.
     pub fn setting(&self, name: &str) -> Option<Setting> {
         let [Scalar(word)] = self.words.as_deref()? else { return None };
-        let (key, default) = (name.to_owned().leak(), word.clone().leak());
+        let (key, default) = (intern::text(name), intern::text(word));
         Some(Setting { key, default, about: "A constant of the pipeline's file" })
     }
 

@@ -12,11 +12,15 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
 use crate::text::printable;
 
 /// The version of layout and pipeline files that this program reads and writes.
 pub const FORMAT_VERSION: i64 = 1;
+
+/// What `init` writes for a value that it cannot know.
+pub const BLANK: &str = "?";
 
 const MAX_BYTES: u64 = 4 << 20;
 
@@ -41,7 +45,12 @@ impl Document {
         ensure!(is_short, "{}: it is over the limit of {} MiB", path.display(), MAX_BYTES >> 20);
         let document = Self { path: path.to_owned(), text };
         match document.parse::<Versioned>()?.format {
-            Some(version) if *version.get_ref() == FORMAT_VERSION => Ok(document),
+            Some(version) if *version.get_ref() == FORMAT_VERSION => match document.blank() {
+                Some(offset) => {
+                    Err(document.error_at(offset, format!("fill in the {BLANK:?} on this line")))
+                }
+                None => Ok(document),
+            },
             Some(version) => Err(document.error(
                 &version,
                 format!(
@@ -52,6 +61,19 @@ impl Document {
                 Err(document.error_at(0, format!("begin the file with: format = {FORMAT_VERSION}")))
             }
         }
+    }
+
+    /// Where the first value is that `init` left to the user.
+    fn blank(&self) -> Option<usize> {
+        fn within(value: &Spanned<DeValue<'_>>) -> Option<usize> {
+            match value.get_ref() {
+                DeValue::String(text) => (text == BLANK).then(|| value.span().start),
+                DeValue::Array(values) => values.iter().filter_map(within).min(),
+                DeValue::Table(table) => table.values().filter_map(within).min(),
+                _ => None,
+            }
+        }
+        DeTable::parse(&self.text).ok()?.get_ref().values().filter_map(within).min()
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
@@ -118,6 +140,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Entries<T> {
 }
 
 /// A string or an integer, as text.
+#[derive(Default)]
 pub struct Scalar(pub String);
 
 /// A table that may be written as just its main value.

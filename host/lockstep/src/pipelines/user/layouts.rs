@@ -1,13 +1,16 @@
 //! The `[layouts]` of a user's file.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, bail, ensure};
 use lockstep_core::{Encoding, Field, Layout};
 use lockstep_diff::files::MAX_WIDTH;
-use lockstep_diff::{Allowance, Format, Port, Within};
+use lockstep_diff::{Allowance, Format, Port, Within, intern};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::document::{Document, Entries, Scalar, Short};
+use super::gates::Gates;
 use crate::text::printable;
 
 #[derive(Deserialize)]
@@ -19,7 +22,7 @@ pub struct LayoutEntry {
     ignore_padding: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct FieldEntry {
     bits: Scalar,
@@ -32,12 +35,12 @@ struct FieldEntry {
     mask: bool,
     tolerance: Option<u64>,
     real_tolerance: Option<f64>,
+    when: Option<Spanned<String>>,
 }
 
 impl From<Scalar> for FieldEntry {
     fn from(bits: Scalar) -> Self {
-        let (scale, tolerance, real_tolerance) = (None, None, None);
-        Self { bits, signed: false, float: false, scale, mask: false, tolerance, real_tolerance }
+        Self { bits, ..Self::default() }
     }
 }
 
@@ -60,8 +63,28 @@ impl LayoutEntry {
         if fields.is_empty() {
             return Err(document.error(name, format!("the layout {name} has no fields")));
         }
-        let layout = Layout::new(layout_name, width, fields.leak());
+        let layout = Layout::new(layout_name, width, intern::fields(fields));
         let mut port = Port::new(layout_name, Format::Layout(layout));
+        let mut pairs = Vec::new();
+        for ((_, Short(entry)), field) in self.fields.0.iter().zip(layout.fields) {
+            let Some(name) = &entry.when else { continue };
+            let gate = layout.field(name.get_ref()).filter(|gate| *gate != field);
+            let cause =
+                || document.error(name, format!("when: the layout has no other field {name}"));
+            pairs.push((*field, *gate.ok_or_else(cause)?));
+        }
+        if let Some((field, gate)) =
+            pairs.iter().find(|(_, gate)| pairs.iter().any(|(gated, _)| gated == gate))
+        {
+            let cause = format!(
+                "{} is compared when {} is not 0, so that must always be compared",
+                field.name, gate.name
+            );
+            return Err(document.error(name, cause));
+        }
+        if !pairs.is_empty() {
+            port.relaxation = Some(Arc::new(Gates { pairs }));
+        }
         port.allowances = allowances;
         port.padding_ignored = self.ignore_padding;
         Ok(port)
@@ -116,9 +139,9 @@ impl FieldEntry {
     }
 }
 
-/// A name that is safe to print, kept for the rest of the run as layouts borrow theirs.
+/// A name that is safe to print, in the lasting copy that a layout needs.
 fn kept(name: &str) -> Result<&'static str> {
     let is_plain = (1..=100).contains(&name.chars().count()) && printable(name) == name;
     ensure!(is_plain, "a name has 1 to 100 printable characters");
-    Ok(name.to_owned().leak())
+    Ok(intern::text(name))
 }

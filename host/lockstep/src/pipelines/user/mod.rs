@@ -1,32 +1,40 @@
 //! A user's own layouts and pipelines, in TOML. A layout file is a pipeline file with only layouts.
 
 mod constants;
+mod designs;
 mod document;
-mod events;
+pub(crate) mod events;
+mod gates;
 mod layouts;
 mod names;
 mod plans;
 mod ports;
 mod print;
+mod shapes;
 mod stages;
 
-use std::path::Path;
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
 use lockstep_diff::Port;
 use lockstep_host::pipeline::{Pipeline, Source};
+use lockstep_sim::rtl;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
 use self::constants::ConstantEntry;
+use self::designs::CxxEntry;
+use self::designs::ProgramEntry;
+pub(crate) use self::designs::{Designs, Program};
+pub(crate) use self::document::{BLANK, FORMAT_VERSION};
 use self::document::{Document, Entries, Short};
 use self::layouts::LayoutEntry;
 use self::ports::PortEntry;
 use self::stages::StageEntry;
-use super::{BuiltIn, Opened, Request, Setting, built_in};
-use crate::text::shell_line;
+use super::{BuiltIn, Events, Opened, Request, Setting, built_in};
 
 pub use document::integer;
 pub use names::{layout, layouts};
@@ -39,9 +47,12 @@ struct File {
     _format: IgnoredAny,
     name: Option<Spanned<String>>,
     base: Option<Spanned<String>>,
-    model: Option<Spanned<String>>,
+    model: Option<Spanned<Short<ProgramEntry>>>,
     source: Option<Spanned<String>>,
     options: Option<String>,
+    repair: Option<Spanned<Short<ProgramEntry>>>,
+    cxx: Option<CxxEntry>,
+    rtl: Option<rtl::Options>,
     #[serde(default)]
     layouts: Entries<LayoutEntry>,
     #[serde(default)]
@@ -69,7 +80,9 @@ pub fn open(path: &Path, request: &Request<'_>) -> Result<Opened> {
     if let Some(name) = &file.name {
         opened.pipeline.name = document.identifier(name)?;
     }
-    opened.pipeline.reference = file.model_command(&document)?;
+    if let Some(Program::Command(command)) = designs::program(file.model.as_ref(), &document)? {
+        opened.pipeline.reference = Some(command);
+    }
     Ok(opened)
 }
 
@@ -81,7 +94,28 @@ pub fn settings(path: &Path) -> Result<&'static [Setting]> {
     }
     let settings =
         file.constants.0.iter().filter_map(|(name, Short(entry))| entry.setting(name.get_ref()));
-    Ok(settings.collect::<Vec<_>>().leak())
+    let is_open = |(name, Short(entry)): &(Spanned<String>, Short<PortEntry>)| {
+        entry.words.is_none()
+            && !file.stages.0.iter().any(|(_, stage)| stage.writes(name.get_ref()))
+    };
+    Ok(kept(
+        settings.chain(file.ports.0.iter().any(is_open).then_some(events::MOST_WORDS)).collect(),
+    ))
+}
+
+/// The one lasting copy of these settings, so that opening a file again takes no more memory.
+fn kept(settings: Vec<Setting>) -> &'static [Setting] {
+    static KEPT: Mutex<BTreeMap<Vec<[&str; 2]>, &[Setting]>> = Mutex::new(BTreeMap::new());
+    let key = settings.iter().map(|setting| [setting.key, setting.default]).collect();
+    KEPT.lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .entry(key)
+        .or_insert_with(|| settings.leak())
+}
+
+/// The events of a program's own pipeline, made from its ports' layouts.
+pub(crate) fn events_of(pipeline: &Pipeline) -> Result<Arc<dyn Events>> {
+    Ok(Arc::new(events::FromLayouts(pipeline.inputs().map(events::Shape::plain).collect())))
 }
 
 /// Whether the file's kernels are the user's, and not those of its base.
@@ -90,14 +124,43 @@ pub fn has_own_source(path: &Path) -> Result<bool> {
     Ok(file.base.is_none() || file.source.is_some())
 }
 
-/// Generates and shrinks the events of a program's own pipeline by its ports' layouts.
-pub(crate) fn events_of(pipeline: &Pipeline) -> Result<Arc<dyn super::Events>> {
-    let mut shapes = Vec::new();
-    for port in &pipeline.ports {
-        let is_input = pipeline.producer(&port.name).is_none();
-        shapes.push(PortEntry::default().shape(port, is_input, &shapes)?);
+/// The files of OpenCL C, constants and Python that a file names.
+pub(crate) fn named_files(path: &Path) -> Result<Vec<PathBuf>> {
+    let (file, document) = File::read(path)?;
+    let constants = file.constants.0.iter().filter_map(|(_, Short(entry))| entry.file.as_deref());
+    let scripts =
+        file.model.iter().chain(&file.repair).filter_map(|it| it.get_ref().0.python_file());
+    let names =
+        file.source.iter().map(|name| name.get_ref().as_str()).chain(constants).chain(scripts);
+    Ok(names.map(|name| document.beside(name)).collect())
+}
+
+/// The designs that a file names.
+pub(crate) fn designs(path: &Path) -> Result<Designs> {
+    let (file, document) = File::read(path)?;
+    let cxx = file.cxx.map(|entry| entry.resolve(file.rtl.is_some(), &document)).transpose()?;
+    let (reference, repair) =
+        cxx.as_ref().map_or((false, false), |it| (it.reference.is_some(), it.repair.is_some()));
+    if let Some(model) = file.model.as_ref().filter(|_| reference) {
+        return Err(
+            document.error(model, "there is one reference: give a model or [cxx] reference")
+        );
     }
-    Ok(Arc::new(events::FromLayouts(shapes)))
+    if let Some(command) = file.repair.as_ref().filter(|_| repair) {
+        return Err(document.error(command, "there is one repair: give this or [cxx] repair"));
+    }
+    let mut rtl = file.rtl;
+    if let Some(rtl) = &mut rtl {
+        rtl.base = document.beside("");
+    }
+    Ok(Designs {
+        cxx,
+        rtl,
+        model: designs::program(file.model.as_ref(), &document)?,
+        repair: designs::program(file.repair.as_ref(), &document)?,
+        has_base: file.base.is_some(),
+        has_source: file.source.is_some(),
+    })
 }
 
 fn catalogue(path: &Path) -> Result<Catalogue> {
@@ -150,19 +213,6 @@ impl File {
         Ok(source)
     }
 
-    /// The model's command, made to run in the file's folder.
-    fn model_command(&self, document: &Document) -> Result<Option<String>> {
-        let Some(model) = &self.model else { return Ok(None) };
-        if !model.get_ref().contains("{out}") {
-            return Err(document.error(model, "the model's command needs {in} and {out}"));
-        }
-        let folder = Path::new(".").join(document.beside(""));
-        Ok(Some(match document.beside("").as_os_str().is_empty() {
-            true => model.to_string(),
-            false => format!("cd {} && {model}", shell_line([folder.to_string_lossy()])),
-        }))
-    }
-
     fn open_based(
         &self,
         base: &BuiltIn,
@@ -206,8 +256,18 @@ impl File {
             pipeline.constants.push(entry.resolve(name, request, document)?);
         }
         let source = self.source(None, document)?;
-        pipeline.stages = stages::resolve(&self.stages, &pipeline, source.as_ref(), document)?;
-        let shapes = ports::shapes(&self.ports, &pipeline, document)?;
+        let stated = self.ports.0.iter().filter(|(_, Short(entry))| entry.words.is_some());
+        let lengths =
+            stated.map(|(name, Short(entry))| (name.to_string(), entry.fixed_words())).collect();
+        pipeline.stages =
+            stages::resolve(&self.stages, &pipeline, &lengths, source.as_ref(), document)?;
+        let mut shapes = shapes::shapes(&self.ports, &pipeline, document)?;
+        if let Some(most) = request.settings.get::<usize>(events::MOST_WORDS.key)? {
+            let (key, limit) = (events::MOST_WORDS.key, shapes::MAX_WORDS);
+            ensure!((1..=limit).contains(&most), "--set {key}: give 1 to {limit}");
+            let open = shapes.iter_mut().filter(|shape| !shape.length_is_stated);
+            open.for_each(|shape| shape.length = events::Length::Between(1..=most));
+        }
         Ok(Opened { pipeline, events: Arc::new(events::FromLayouts(shapes)), readers: Vec::new() })
     }
 }

@@ -1,7 +1,9 @@
 //! The kernels of a stage, as a pipeline file writes them.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, bail, ensure};
-use lockstep_diff::Format;
+use lockstep_diff::{Format, bytes_per_word};
 use lockstep_host::pipeline::{
     Arg, Binding, Extent, Input, Launch, Pipeline, Plan, Range, Scope, Size, Stage,
 };
@@ -11,6 +13,7 @@ use toml::Spanned;
 use super::document::{Document, Scalar};
 
 const DEFAULT_GROUP: u32 = 64;
+const MAX_STRIDE: usize = 4096;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,6 +33,8 @@ pub struct LaunchEntry {
 pub struct ArgEntry {
     pub input: Option<String>,
     pub output: Option<String>,
+    pub value: Option<String>,
+    pub returns: Option<String>,
     constant: Option<String>,
     counts: Option<String>,
     offsets: Option<String>,
@@ -46,7 +51,13 @@ pub struct ArgEntry {
     room: Option<Scalar>,
     #[serde(default)]
     framed: bool,
+    #[serde(default)]
+    up_to_marker: bool,
     columns: Option<Columns>,
+    pub starts_as: Option<String>,
+    #[serde(default)]
+    shape: Vec<u32>,
+    stride: Option<u32>,
     bytes: Option<Scalar>,
 }
 
@@ -58,10 +69,14 @@ struct Columns {
     rows: Vec<u16>,
 }
 
+/// For each input that the file describes, its number of words if every event has the same.
+pub type Lengths = BTreeMap<String, Option<usize>>;
+
 /// What the launches of a plan may refer to.
 pub struct Surroundings<'a> {
     pub pipeline: &'a Pipeline,
     pub stage: &'a Stage,
+    pub lengths: &'a Lengths,
     pub document: &'a Document,
 }
 
@@ -84,6 +99,8 @@ pub fn default_name(binding: &Binding) -> String {
         Binding::Input(input) => input.port.clone(),
         Binding::Output(output) => output.port.clone(),
         Binding::Constant(name) | Binding::Scratch { name, .. } => name.clone(),
+        Binding::Value { port, .. } => port.clone(),
+        Binding::Return(_) => "return".to_owned(),
         Binding::Counts(port) => format!("{port}_counts"),
         Binding::Offsets(port) => format!("{port}_offsets"),
         Binding::Length32(port) | Binding::Length64(port) => format!("{port}_length"),
@@ -140,6 +157,8 @@ impl Surroundings<'_> {
                 .output
                 .as_ref()
                 .map(|port| self.output_buffer(port, entry, counted.contains(&port))),
+            entry.value.as_ref().map(|port| self.value(port)),
+            entry.returns.as_ref().map(|port| self.output(port).map(Binding::Return)),
             entry.constant.as_ref().map(|name| self.constant(name)),
             entry.counts.as_ref().map(|port| self.output(port).map(Binding::Counts)),
             entry.scratch.as_ref().map(|name| {
@@ -157,27 +176,76 @@ impl Surroundings<'_> {
         let mut bindings = bindings.into_iter().flatten();
         let (Some(binding), None) = (bindings.next().transpose()?, bindings.next()) else {
             bail!(
-                "an argument has exactly one of input, output, constant, counts, offsets, scratch, \
-                 length32, length64, events, stream, u32 and u64"
+                "an argument has exactly one of input, output, value, returns, constant, counts, \
+                 offsets, scratch, length32, length64, events, stream, u32 and u64"
             );
         };
         let describes_input = entry.capacity.is_some() || entry.pad_to.is_some();
-        let describes_output = entry.room.is_some() || entry.framed || entry.columns.is_some();
+        let describes_output = entry.room.is_some()
+            || entry.framed
+            || entry.up_to_marker
+            || entry.columns.is_some()
+            || entry.starts_as.is_some();
         ensure!(!describes_input || entry.input.is_some(), "capacity and pad_to are for an input");
         ensure!(
             !describes_output || entry.output.is_some(),
-            "room, framed and columns are for an output"
+            "room, starts_as, framed, up_to_marker and columns are for an output"
         );
         ensure!(entry.bytes.is_none() || entry.scratch.is_some(), "bytes are for scratch");
         let name = [&entry.name, &entry.events, &entry.stream].into_iter().flatten().next();
         let name = name.cloned().unwrap_or_else(|| default_name(&binding));
         ensure!(!name.contains(char::is_control), "a name has no control characters");
-        Ok(Arg::new(&name, binding))
+        let mut arg = Arg::new(&name, binding);
+        arg.shape = entry.shape.iter().map(|&bound| bound as usize).collect();
+        arg.stride = entry.stride.map(|bytes| bytes as usize);
+        self.check_buffer(&arg)?;
+        Ok(arg)
+    }
+
+    /// Refuses a shape or a stride that does not suit the argument's words.
+    fn check_buffer(&self, arg: &Arg) -> Result<()> {
+        let width_of = |port: &str| self.pipeline.port(port).map(|port| port.width());
+        let (width, words) = match &arg.binding {
+            Binding::Input(input) => (width_of(&input.port), input.capacity.or(input.words)),
+            Binding::Output(output) => (
+                width_of(&output.port),
+                if let Size::Fixed(room) = output.room { Some(room) } else { None },
+            ),
+            Binding::Constant(name) => {
+                self.pipeline.constant(name).map(|it| (it.width(), it.len())).unzip()
+            }
+            _ => (None, None),
+        };
+        if let Some(stride) = arg.stride {
+            let least =
+                bytes_per_word(width.context("a stride is for an input, an output or a constant")?);
+            ensure!(
+                (least..=MAX_STRIDE).contains(&stride),
+                "its words need a stride of {least} to {MAX_STRIDE} bytes"
+            );
+        }
+        let cells = arg.shape.iter().fold(1usize, |cells, &bound| cells.saturating_mul(bound));
+        ensure!(
+            arg.shape.is_empty() || words == Some(cells),
+            "a shape of {cells} words needs a port of just so many"
+        );
+        Ok(())
+    }
+
+    fn value(&self, port: &str) -> Result<Binding> {
+        let port = self.input(port)?;
+        ensure!(
+            self.lengths.get(&port).is_none_or(|&words| words == Some(1)),
+            "a value needs words = 1 in the port {port}"
+        );
+        let bytes = self.pipeline.port(&port).map_or(0, |port| bytes_per_word(port.width()));
+        Ok(Binding::Value { port, bytes })
     }
 
     fn input_buffer(&self, port: &str, entry: &ArgEntry) -> Result<Binding> {
         let mut input = Input::new(&self.input(port)?);
         input.capacity = entry.capacity.map(|words| words as usize);
+        input.words = self.lengths.get(port).copied().flatten().filter(|_| entry.pad_to.is_none());
         input.pad_to = entry.pad_to.map(|words| words as usize);
         Ok(Binding::Input(input))
     }
@@ -186,6 +254,10 @@ impl Surroundings<'_> {
         self.output(port)?;
         let room = self.size(entry.room.as_ref().context("an output needs its room, in words")?)?;
         let extent = match (is_counted, entry.framed, &entry.columns) {
+            (false, false, None) if entry.up_to_marker => Extent::UpToMarker,
+            _ if entry.up_to_marker => {
+                bail!("an output that ends at the marker ends in no other way")
+            }
             (false, false, None) => Extent::Whole,
             (true, false, None) => Extent::Counted,
             (false, true, None) => match self.pipeline.port(port).map(|port| &port.format) {
@@ -202,7 +274,20 @@ impl Surroundings<'_> {
             }
             _ => bail!("an output ends by only one of counts, framed and columns"),
         };
-        Ok(Arg::output(port, room, extent).binding)
+        let mut binding = Arg::output(port, room, extent).binding;
+        if let (Binding::Output(output), Some(initial)) = (&mut binding, &entry.starts_as) {
+            let width = |port: &str| self.pipeline.port(port).map(|port| port.width());
+            let initial = self.input(initial)?;
+            let fixed = self.lengths.get(&initial).copied().flatten().map(Size::Fixed);
+            let fits =
+                output.room == Size::per_word(&initial, 1) || Some(&output.room) == fixed.as_ref();
+            ensure!(
+                fits && width(port) == width(&initial),
+                "to start as {initial}, {port} needs its width, and room = {initial:?}"
+            );
+            output.starts_as = Some(initial);
+        }
+        Ok(binding)
     }
 
     fn constant(&self, name: &str) -> Result<Binding> {

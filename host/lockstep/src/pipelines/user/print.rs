@@ -82,12 +82,14 @@ fn arg_pairs(arg: &Arg) -> Vec<String> {
         Binding::Stream => return vec![pair("stream", &*arg.name)],
         _ => Vec::new(),
     };
+    pairs.extend(arg.stride.map(|bytes| format!("stride = {bytes}")));
     pairs.extend((arg.name != default_name(&arg.binding)).then(|| pair("name", &*arg.name)));
     pairs
 }
 
 fn extent(extent: &Extent) -> Option<String> {
     match extent {
+        Extent::UpToMarker => Some(pair("up_to_marker", true)),
         Extent::Framed => Some(pair("framed", true)),
         Extent::Columns { header, stride, rows } => {
             Some(format!("columns = {{ header = {header}, stride = {stride}, rows = {rows:?} }}"))

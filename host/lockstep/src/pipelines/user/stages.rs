@@ -6,7 +6,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::document::{Document, Entries};
-use super::plans::{ArgEntry, LaunchEntry, Surroundings, among};
+use super::plans::{ArgEntry, LaunchEntry, Lengths, Surroundings, among};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -22,17 +22,25 @@ pub struct StageEntry {
 }
 
 impl StageEntry {
+    /// Whether it names this port as an output.
+    pub fn writes(&self, port: &str) -> bool {
+        let args =
+            [&self.opencl, &self.gpu, &self.card].into_iter().flatten().flat_map(|it| &it.args);
+        let named = args.flat_map(|arg| arg.get_ref().output.iter().chain(&arg.get_ref().returns));
+        named.chain(self.outputs.iter().flatten().map(Spanned::get_ref)).any(|name| name == port)
+    }
+
     /// The ports in `listed`, or without that list, those that the kernels' arguments name.
     fn ports(
         &self,
         listed: &Option<Vec<Spanned<String>>>,
-        of_arg: fn(&ArgEntry) -> &Option<String>,
+        of_arg: fn(&ArgEntry) -> Option<&String>,
         pipeline: &Pipeline,
         document: &Document,
     ) -> Result<Vec<String>> {
         let launches = [&self.opencl, &self.gpu, &self.card].into_iter().flatten();
         let named = |arg: &Spanned<ArgEntry>| {
-            Some(Spanned::new(arg.span(), of_arg(arg.get_ref()).clone()?))
+            Some(Spanned::new(arg.span(), of_arg(arg.get_ref())?.clone()))
         };
         let names = listed
             .clone()
@@ -77,16 +85,28 @@ impl StageEntry {
         &self,
         name: &Spanned<String>,
         pipeline: &Pipeline,
+        lengths: &Lengths,
         source: Option<&Source>,
         document: &Document,
     ) -> Result<Stage> {
         let mut stage = Stage::new(document.identifier(name)?, &[], &[]);
-        stage.inputs = self.ports(&self.inputs, |arg| &arg.input, pipeline, document)?;
-        stage.outputs = self.ports(&self.outputs, |arg| &arg.output, pipeline, document)?;
+        stage.inputs = self.ports(
+            &self.inputs,
+            |arg| arg.input.as_ref().or(arg.value.as_ref()).or(arg.starts_as.as_ref()),
+            pipeline,
+            document,
+        )?;
+        stage.outputs = self.ports(
+            &self.outputs,
+            |arg| arg.output.as_ref().or(arg.returns.as_ref()),
+            pipeline,
+            document,
+        )?;
         if stage.inputs.is_empty() || stage.outputs.is_empty() {
             return Err(document.error(name, format!("the stage {name} needs inputs and outputs")));
         }
-        let plans = self.plans(&Surroundings { pipeline, stage: &stage, document }, source)?;
+        let plans =
+            self.plans(&Surroundings { pipeline, stage: &stage, lengths, document }, source)?;
         for plan in plans.iter().flatten() {
             if let Some(port) = stage.outputs.iter().find(|port| !writes(plan, port)) {
                 return Err(
@@ -105,19 +125,24 @@ impl StageEntry {
 
 fn writes(plan: &Plan, port: &str) -> bool {
     let mut args = plan.launches.iter().flat_map(|launch| &launch.args);
-    args.any(|arg| matches!(&arg.binding, Binding::Output(output) if output.port == port))
+    args.any(|arg| match &arg.binding {
+        Binding::Output(output) => output.port == port,
+        Binding::Return(returned) => returned == port,
+        _ => false,
+    })
 }
 
 /// The stages, each after those whose outputs it reads.
 pub fn resolve(
     entries: &Entries<StageEntry>,
     pipeline: &Pipeline,
+    lengths: &Lengths,
     source: Option<&Source>,
     document: &Document,
 ) -> Result<Vec<Stage>> {
     let mut waiting: Vec<(&Spanned<String>, Stage)> = Vec::new();
     for (name, entry) in &entries.0 {
-        let stage = entry.resolve(name, pipeline, source, document)?;
+        let stage = entry.resolve(name, pipeline, lengths, source, document)?;
         for (other, earlier) in &waiting {
             if let Some(port) = stage.outputs.iter().find(|port| earlier.outputs.contains(port)) {
                 return Err(document.error(name, format!("both {other} and {name} write {port}")));
@@ -177,8 +202,10 @@ pub fn replace_plans(
         let Some(default) = printed.stages.iter().find(|stage| is_named(stage)) else { continue };
         let current = &pipeline.stages[position];
         let code = current.portable.as_ref().and_then(|plan| plan.source.as_ref());
-        let [portable, gpu, card] =
-            entry.plans(&Surroundings { pipeline: printed, stage: default, document }, code)?;
+        let [portable, gpu, card] = entry.plans(
+            &Surroundings { pipeline: printed, stage: default, lengths: &Lengths::new(), document },
+            code,
+        )?;
 
         let stage = &mut pipeline.stages[position];
         if portable.is_some() && gpu.is_none() {

@@ -1,9 +1,9 @@
 //! Finds how many words a pointer or a stream needs.
 
 use super::super::signature::{Parameter, Passing};
-use super::Length;
 use super::trials::{Bench, Stimulus, Trial};
-use crate::{Error, Result};
+use super::{Length, Usage};
+use crate::{Direction, Error, Result};
 
 /// The words that a pointer or a stream is offered, each in turn until the function has enough.
 const OFFERS: [usize; 4] = [1 << 10, 1 << 13, 1 << 16, 1 << 20];
@@ -11,6 +11,9 @@ const OFFERS: [usize; 4] = [1 << 10, 1 << 13, 1 << 16, 1 << 20];
 const GENTLE: [(i128, i128); 3] = [(1, 3), (0, 1), (0, 0)];
 /// Counts that no loop is likely to have as its fixed bound.
 const COUNTS: [usize; 2] = [5, 11];
+
+/// Past the reach of a counter of 16 bits.
+const LONG: usize = 66_000;
 
 /// Sets `stimuli` to small values and ample lengths, on which the function does not fail.
 pub fn find_gentle(
@@ -78,11 +81,12 @@ pub fn measure(
     let growths: Vec<_> = trials.iter().flat_map(|trial| trial.growth(position)).collect();
     let is_output = growths.iter().all(|&growth| growth >= 0);
     let is_steady = growths.iter().all(|&growth| growth == growths[0]);
-    let reads_any_to_its_end = (0..wide.len())
-        .any(|it| trials[0].growth(it).all(|growth| growth == -(wide[it].words as isize)));
+    let mut streams = (0..wide.len()).filter(|&it| parameters[it].passing == Passing::Stream);
+    let reads_any_to_its_end =
+        streams.any(|it| trials[0].growth(it).all(|growth| growth == -(wide[it].words as isize)));
     Ok(match least.max(most) {
         _ if is_stream && is_output && (most == 0 || !is_steady || reads_any_to_its_end) => {
-            Length::Open
+            Length::Open(offered)
         }
         _ if is_stream && least == offered => {
             let mut longer = gentle.to_vec();
@@ -91,12 +95,41 @@ pub fn measure(
                 .zip(parameters)
                 .filter(|(_, it)| it.passing == Passing::Stream)
                 .for_each(|(it, _)| it.words *= 2);
-            if used(&longer)? == offered { Length::Measured(offered) } else { Length::Open }
+            if used(&longer)? == offered {
+                Length::Measured(offered)
+            } else {
+                Length::Open(offered)
+            }
         }
         0 => Length::Unknown,
         words if least < most && words * 2 > offered => Length::Chosen(words),
         words => Length::Measured(words),
     })
+}
+
+/// Lets the inputs that may have any length be very long, if the function bears that.
+pub fn lengthen(bench: &mut Bench, usages: &mut [Usage], wide: &[Stimulus]) -> Result<()> {
+    let (mut stimuli, mut lengths) = (wide.to_vec(), Vec::new());
+    for (position, usage) in usages.iter().enumerate() {
+        let (words, length) = match usage.length {
+            Length::Open(_) => (LONG, Length::Open(LONG)),
+            Length::Counted { by, most } if most == wide[position].words => {
+                let (field, range) = &mut stimuli[by].fields[0];
+                let most = field.max().min(LONG as i128);
+                *range = most..=most;
+                (most as usize, Length::Counted { by, most: most as usize })
+            }
+            _ => continue,
+        };
+        stimuli[position].words = words;
+        lengths.push((position, length));
+    }
+    let has_input =
+        lengths.iter().any(|(position, _)| usages[*position].argument.direction != Direction::Out);
+    if has_input && bench.run(&stimuli)?.failure().is_none() {
+        lengths.into_iter().for_each(|(position, length)| usages[position].length = length);
+    }
+    Ok(())
 }
 
 /// The fewest words behind a pointer with which the function does not fail.

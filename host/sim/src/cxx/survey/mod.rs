@@ -52,8 +52,9 @@ pub enum Length {
         /// The most that were tried.
         most: usize,
     },
-    /// An input stream that is read to its end, or an output stream whose length varies.
-    Open,
+    /// An input stream that is read to its end, or an output stream whose length varies. It holds the
+    /// most words that were tried.
+    Open(usize),
     /// Nothing showed it.
     Unknown,
 }
@@ -77,6 +78,12 @@ impl Usage {
         let stride = lockstep_diff::bytes_per_word(argument.width);
         Self { argument, length, limits: Vec::new(), last: None, stride, is_stream: false }
     }
+}
+
+/// The parameters of the function of this name, and then its return value, as far as their types tell.
+pub fn arguments(sources: &Sources, function: &str, builder: &Builder) -> Result<Vec<Argument>> {
+    let signature = Compiler::new(sources, builder)?.signature(function)?;
+    Ok(signature.parameters.iter().map(open_argument).collect())
 }
 
 /// How the function of this name uses each of its parameters, and then its return value.
@@ -110,7 +117,8 @@ pub fn survey(sources: &Sources, function: &str, builder: &Builder) -> Result<Ve
             usage.length =
                 lengths::measure(&mut bench, position, parameters, [&gentle, &stimuli], &trials)?;
         }
-        let is_packet = usage.length == Length::Open && usage.argument.direction == Direction::In;
+        let is_packet =
+            matches!(usage.length, Length::Open(_)) && usage.argument.direction == Direction::In;
         usage.last = stimuli[position].last.filter(|_| is_packet).map(|field| field.name);
         if let Length::Measured(words) | Length::Chosen(words) = usage.length {
             usage.argument.length = Some(words);
@@ -121,6 +129,7 @@ pub fn survey(sources: &Sources, function: &str, builder: &Builder) -> Result<Ve
             }
         }
     }
+    lengths::lengthen(&mut bench, &mut usages, &stimuli)?;
     Ok(usages)
 }
 

@@ -1,0 +1,161 @@
+//! The user's C++, RTL and Python: which of them is the target, the reference and the repair of a run.
+
+mod building;
+mod choice;
+mod repair;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use lockstep_diff::Batch;
+use lockstep_host::pipeline::Selection;
+use lockstep_host::target::{self as driver, ExecTarget};
+use lockstep_sim::{DesignTarget, PythonTarget, State, rtl};
+
+pub(crate) use self::building::{Firmware, add_project, builder, to_error};
+pub use self::choice::DesignChoice;
+use crate::pipelines::user::{Designs, Program};
+use crate::target::{COMMAND_TIMEOUT, OpenTarget, Opening};
+use crate::{Error, Monitor, Options, Pipeline, Result, Target};
+
+/// How long one call of a design may take. A search does not wait so long for a C++ function.
+pub(crate) const CALL_TIMEOUT: Duration = Duration::from_secs(60);
+const SEARCH_CALL_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The most events and bytes in a batch of a search. Each batch starts a design afresh, which takes
+/// time, and each waits for the feedback of an earlier one.
+const CXX_BATCH: (usize, usize) = (2048, 256 << 10);
+const RTL_BATCH: (usize, usize) = (512, 32 << 10);
+const LEAST_BATCH: usize = 8;
+
+/// Who does what in a run.
+pub(crate) struct Roles {
+    file: Designs,
+    target: Option<Firmware>,
+    /// A C++ function that gives the expected outputs.
+    reference: Option<Firmware>,
+    is_search: bool,
+    timeout: Option<Duration>,
+    monitor: Monitor,
+}
+
+impl Roles {
+    /// `target` is `None` where only the reference runs.
+    pub fn new(
+        pipeline: &Pipeline,
+        target: Option<&Target>,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let mut file = pipeline.designs()?;
+        let functions = file.cxx.as_mut();
+        if let (Some(functions), Some(rtl)) =
+            (functions.filter(|it| it.sources.files.is_empty()), &file.rtl)
+        {
+            let survey = rtl::survey(rtl, &builder(monitor, CALL_TIMEOUT)?).map_err(to_error)?;
+            add_project(&mut functions.sources, &survey);
+        }
+        let choice = match target {
+            Some(Target::Design(choice)) => Some(choice.clone()),
+            Some(Target::Default)
+                if file.rtl.is_some() || file.cxx.is_some() && !file.has_source =>
+            {
+                Some(DesignChoice::default())
+            }
+            _ => None,
+        };
+        let target = choice.map(|choice| choice.firmware(&mut file)).transpose()?;
+        let reference = file.cxx.as_ref().and_then(|functions| {
+            let has_model = file.has_base || file.model.is_some();
+            let function = functions.reference.clone().or_else(|| functions.top.clone());
+            let firmware = Firmware::Cxx(functions.sources.clone(), function);
+            // A function that is held against itself always matches.
+            let is_target =
+                target.as_ref().is_some_and(|target| target.is_same_function(&firmware));
+            (functions.reference.is_some() || !has_model && !is_target)
+                .then_some((firmware, is_target))
+        });
+        if let Some((Firmware::Cxx(_, Some(function)), true)) = &reference {
+            return Err(Error::options(format!("{function} is both the target and the reference")));
+        }
+        let (reference, is_search) =
+            (reference.map(|(firmware, _)| firmware), options.search.is_some());
+        Ok(Self {
+            file,
+            target,
+            reference,
+            is_search,
+            timeout: options.timeout,
+            monitor: monitor.clone(),
+        })
+    }
+
+    pub fn has_design_target(&self) -> bool {
+        self.target.is_some()
+    }
+
+    /// Whether the target is RTL, whose calls are stalled.
+    pub fn has_stalls(&self) -> bool {
+        matches!(self.target, Some(Firmware::Rtl(_)))
+    }
+
+    /// Whether a design tells a search what it did with each event.
+    pub fn has_feedback(&self) -> bool {
+        self.is_search && (self.target.is_some() || self.reference.is_some())
+    }
+
+    /// The designs' files and folders.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.target.iter().chain(&self.reference).flat_map(Firmware::paths).collect()
+    }
+
+    /// The reference that the pipeline names in place of its stages' models, if it names one.
+    pub fn reference(&self, selection: &Selection) -> Result<Option<Arc<dyn driver::Target>>> {
+        let Selection { pipeline, compared, .. } = selection.clone();
+        let patience = self.monitor.patience(self.timeout.unwrap_or(COMMAND_TIMEOUT));
+        Ok(Some(match (&self.reference, &self.file.model, &pipeline.reference) {
+            (Some(function), ..) => Arc::new(self.open(function, selection)?),
+            (_, Some(Program::Python(function, folder)), _) => {
+                Arc::new(PythonTarget::new(function, folder.clone(), pipeline, compared, patience))
+            }
+            (.., Some(command)) => {
+                Arc::new(ExecTarget::new(command, Arc::clone(&pipeline), compared, patience))
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// The target, if it is a design.
+    pub fn target(&self, opening: &mut Opening<'_>) -> Result<Option<OpenTarget>> {
+        let Some(firmware) = &self.target else { return Ok(None) };
+        let opened = opening.take(Arc::new(self.open(firmware, opening.selection)?));
+        opening.subject.identity.firmware += &format!(" {}", firmware.fingerprint());
+        Ok(Some(opened))
+    }
+
+    /// The events in a batch of a search through a design, if they are like `first`.
+    pub fn batch(&self, first: &Batch) -> Option<NonZeroUsize> {
+        let (events, bytes) = match self.target.as_ref().filter(|_| self.is_search)? {
+            Firmware::Cxx(..) => CXX_BATCH,
+            Firmware::Rtl(_) => RTL_BATCH,
+        };
+        let fitting = bytes * first.events() / crate::failure::bytes(first).max(1);
+        NonZeroUsize::new(fitting.clamp(LEAST_BATCH, events))
+    }
+
+    fn open(&self, firmware: &Firmware, selection: &Selection) -> Result<DesignTarget> {
+        let is_hasty = self.is_search && matches!(firmware, Firmware::Cxx(..));
+        let timeout =
+            self.timeout.unwrap_or(if is_hasty { SEARCH_CALL_TIMEOUT } else { CALL_TIMEOUT });
+        // A command starts afresh for each batch, so a design that is held against one must too.
+        let has_command = selection.pipeline.reference.is_some() || self.target.is_none();
+        let state = if self.is_search || has_command { State::PerBatch } else { State::Continuous };
+        firmware.open(
+            selection,
+            state,
+            &builder(&self.monitor, timeout)?.with_feedback(self.is_search),
+        )
+    }
+}

@@ -1,0 +1,229 @@
+//! Changes an event so that two numbers which a design compared might become equal.
+//!
+//! Nothing tells how a number came from the inputs, so each way is a guess: that it is a field, that
+//! it is some bits of consecutive words, that it is a sum or a parity, or that it counts words.
+
+use lockstep_core::Field;
+use lockstep_model::Rng;
+use lockstep_sim::trace::Comparison;
+
+use super::mutate::{below, mostly_small, resize_to};
+use super::shape::{Draft, Shape, each_mut};
+use super::values::Values;
+
+/// A number is looked for in at most so many words of a port.
+const SEARCHED_WORDS: usize = 512;
+
+/// One side of a comparison, and what it should become.
+#[derive(Clone, Copy)]
+struct Wish {
+    have: u64,
+    want: u64,
+    /// Both, as a field of the comparison's width.
+    number: Field<'static>,
+}
+
+/// The draft is still to be made to conform.
+pub fn aim(draft: &mut Draft, shapes: &[Shape], comparison: Comparison, rng: &mut Rng) {
+    let number = Field::new("", 0, comparison.width).encoded(lockstep_core::Encoding::Signed);
+    // Beside the limit lies the other way out of a `<`.
+    let beside = rng.pick([0, 0, 0, 0, 1, -1]);
+    let [left, right] = comparison.operands;
+    let mut wishes = [(left, right), (right, left)].map(|(have, want)| Wish {
+        have: have & number.mask(),
+        want: want.wrapping_add_signed(beside) & number.mask(),
+        number,
+    });
+    wishes.rotate_left(below(rng, 2));
+    let (first, by_field) = (below(rng, shapes.len()), !rng.one_in(3));
+    let inputs = (first..shapes.len()).chain(0..first);
+    let mut inputs = inputs.filter(|&input| !shapes[input].is_records);
+    let Some(input) = inputs.clone().next() else { return };
+    let is_found = !rng.one_in(3)
+        && inputs.any(|input| {
+            wishes.iter().any(|wish| {
+                by_field && wish.replace_field(draft, &shapes[input], input, rng).is_some()
+                    || wish.replace_bits(draft, input, rng).is_some()
+            })
+        });
+    if !is_found {
+        wishes[0].shift(draft, shapes, input, rng);
+    }
+}
+
+/// Consecutive indices that are few enough to search.
+fn searched(rng: &mut Rng, count: usize) -> std::ops::Range<usize> {
+    let last = count.saturating_sub(SEARCHED_WORDS);
+    let anywhere = below(rng, last + 1);
+    let start = rng.pick([0, anywhere, last]);
+    start..count.min(start + SEARCHED_WORDS)
+}
+
+/// One of the items, each as likely as any other.
+fn any<T>(rng: &mut Rng, items: impl Iterator<Item = T>) -> Option<T> {
+    items.zip(1..).filter(|&(_, seen)| rng.one_in(seen)).last().map(|(item, _)| item)
+}
+
+impl Wish {
+    fn difference(self) -> i128 {
+        self.number.raw(self.want.wrapping_sub(self.have) & self.number.mask())
+    }
+
+    fn replace_field(
+        self,
+        draft: &mut Draft,
+        shape: &Shape,
+        input: usize,
+        rng: &mut Rng,
+    ) -> Option<()> {
+        let words = draft.0[input].as_mut()?;
+        let (view, indices) = (words.view(), searched(rng, words.len()));
+        let places =
+            indices.flat_map(|index| shape.fields.iter().map(move |values| (index, values)));
+        let found = places.filter_map(|(index, values)| {
+            let old = values.get(view.get(index)?);
+            if old as u64 & self.number.mask() != self.have {
+                return None;
+            }
+            let readings = [self.number.raw(self.want), self.want.into()];
+            Some((index, values, readings.into_iter().find(|&new| values.contains(new))?))
+        });
+        let (index, values, new) = any(rng, found)?;
+        each_mut(words).nth(index).map(|word| values.set(word, new))
+    }
+
+    /// Takes the port for one string of bits, with its words in either order.
+    fn replace_bits(self, draft: &mut Draft, input: usize, rng: &mut Rng) -> Option<()> {
+        let words = draft.0[input].as_mut()?;
+        let unit =
+            Field::new("", 0, if words.width() > u64::BITS { u8::BITS } else { words.width() });
+        let stride = lockstep_diff::bytes_per_word(unit.width);
+        let (have, change, mask) = self.significant(rng.one_in(8));
+        let units = words.bytes_mut().chunks_exact_mut(stride);
+        let indices = searched(rng, units.len());
+        let mut units: Vec<_> = units.skip(indices.start).take(indices.len()).collect();
+        if rng.one_in(2) {
+            units.reverse();
+        }
+        let (mut window, mut found) = (0u128, Vec::new());
+        for (index, bytes) in units.iter().enumerate().rev() {
+            window = window << unit.width | u128::from(unit.bits(bytes));
+            let shifts = (0..unit.width).filter(|shift| (window >> shift) as u64 & mask == have);
+            found.extend(shifts.map(|shift| (index, shift)));
+        }
+        let (index, shift) = any(rng, found.into_iter())?;
+        let mut change = u128::from(change) << shift;
+        for bytes in &mut units[index..] {
+            unit.set_bits(bytes, unit.bits(bytes) ^ change as u64);
+            change >>= unit.width;
+        }
+        Some(())
+    }
+
+    /// The bits to look for, those of them to flip, and their mask. Bits at either end in which the
+    /// two numbers agree may come from a sign or a mask, and not from the inputs.
+    fn significant(self, swaps_bytes: bool) -> (u64, u64, u64) {
+        let (mut have, mut want) = (self.have, self.want);
+        if swaps_bytes {
+            let unused = ((have | want).leading_zeros() & !7).min(56);
+            (have, want) = (have.swap_bytes() >> unused, want.swap_bytes() >> unused);
+        }
+        let magnitude = |bits| self.number.raw(bits).unsigned_abs() as u64;
+        let top = (have | want).min((magnitude(have) | magnitude(want)) << 1 | 1).max(have ^ want);
+        let low = (have | want).trailing_zeros().min(top.max(1).ilog2());
+        let mask = u64::MAX >> (top | 1).leading_zeros() >> low;
+        (have >> low & mask, (have ^ want) >> low & mask, mask)
+    }
+
+    /// Moves a sum, a parity or a count by as much as it is off.
+    fn shift(self, draft: &mut Draft, shapes: &[Shape], input: usize, rng: &mut Rng) {
+        let (fields, count) = (&shapes[input].fields, draft.len(input));
+        let way = rng.below(8);
+        if way == 0 {
+            let length = (count as i128 + self.difference()).try_into().ok();
+            let length = length
+                .filter(|length| shapes[input].lengths().is_some_and(|it| it.contains(length)));
+            if let Some(length) = length {
+                return resize_to(draft, shapes, input, length, rng);
+            }
+        }
+        let (Some(words), Some(values)) =
+            (&mut draft.0[input], fields.get(below(rng, fields.len())))
+        else {
+            return;
+        };
+        let anywhere = below(rng, count);
+        let start = rng.pick([0, anywhere, anywhere, count.saturating_sub(1)]);
+        let mut words = each_mut(words).skip(start).peekable();
+        let Some(word) = words.peek_mut() else { return };
+        let (field, old) = (values.field, values.get(word));
+        let new = match way {
+            1 => self.want,
+            2 => old as u64 ^ self.have ^ self.want,
+            3 => (old + self.difference()) as u64,
+            _ => return spread(words, values, scaled(self.difference(), rng)),
+        };
+        values.set(word, field.raw(new & field.mask()));
+    }
+}
+
+/// A sum may weigh its terms, or be divided before it is compared.
+fn scaled(difference: i128, rng: &mut Rng) -> i128 {
+    match rng.below(4) {
+        0 => difference / (2 + mostly_small(rng, 1 << 12) as i128),
+        1 => difference << rng.between(1, 8),
+        _ => difference,
+    }
+}
+
+/// Adds `amount` to a field, and passes on to the next word what does not fit.
+fn spread<'a>(words: impl Iterator<Item = &'a mut [u8]>, values: &Values, mut amount: i128) {
+    for word in words {
+        let old = values.get(word);
+        values.set(word, old + amount);
+        amount -= values.get(word) - old;
+        if amount == 0 {
+            break;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lockstep_diff::{Format, Port, Words};
+    use lockstep_model::{Draw, Style};
+
+    use super::*;
+
+    /// Whether some aimed change of eight bytes makes `compared` give `wanted`.
+    fn reaches(compared: impl Fn(&[u8]) -> u32, wanted: u32) -> bool {
+        let (shapes, bytes) =
+            ([Shape::plain(&Port::new("a", Format::Bits(8)))], [9, 77, 130, 5, 200, 41, 66, 18u8]);
+        let operands = [compared(&bytes).into(), wanted.into()];
+        (0..200).any(|index| {
+            let mut draft = Draft(vec![Some(Words::from_slice(8, &bytes))]);
+            let mut rng = Draw::new(0, index, Style::Plain).rng();
+            aim(&mut draft, &shapes, Comparison { operands, width: 32, met: 0 }, &mut rng);
+            draft
+                .0
+                .iter()
+                .flatten()
+                .any(|words| words.len() >= 8 && compared(words.view().bytes()) == wanted)
+        })
+    }
+
+    #[test]
+    fn a_constant_is_met_in_either_order_and_between_bytes() {
+        assert!(reaches(|b| u32::from_le_bytes([b[2], b[3], b[4], b[5]]), 0xdead_beef));
+        assert!(reaches(|b| u32::from_be_bytes([b[1], b[2], b[3], b[4]]), 0xdead_beef));
+        assert!(reaches(|b| u32::from_le_bytes([b[0], b[1], b[2], b[3]]) >> 5 & 0xf_ffff, 0xabcde));
+        assert!(reaches(|b| i16::from_le_bytes([b[3], b[4]]) as u32, -12345i32 as u32));
+    }
+
+    #[test]
+    fn a_sum_a_parity_and_a_length_are_met() {
+        assert!(reaches(|b| b.iter().map(|&byte| u32::from(byte)).sum(), 1777));
+        assert!(reaches(|b| b.iter().fold(0, |parity, &byte| parity ^ u32::from(byte)), 0xa5));
+        assert!(reaches(|b| b.len() as u32, 53));
+    }
+}

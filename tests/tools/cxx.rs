@@ -1,0 +1,189 @@
+//! C++ functions as target, reference and repair: `init`, crashes, state and feedback.
+
+use crate::support::{Folder, Outcome, repository};
+
+/// A folder with `a.cpp`, and the file that `init` writes to hold its `mine` against its `golden`.
+fn initialised(source: &str) -> (Folder, Outcome) {
+    let folder = Folder::default();
+    folder.write("a.cpp", format!("#include <cstdint>\n#include <cstdlib>\n{source}"));
+    let outcome = folder.lockstep("init --top mine --reference golden --cxx a.cpp --out a.toml");
+    (folder, outcome)
+}
+
+fn rare(design: &str, flags: &str) -> (Folder, Outcome) {
+    let (folder, file) =
+        (Folder::default(), repository(&format!("tests/rare-faults/{design}.toml")));
+    let outcome = folder.lockstep(&format!("fuzz '{file}' --out failure {flags}"));
+    (folder, outcome)
+}
+
+#[test]
+fn every_kind_of_parameter_needs_no_edit_and_a_finding_names_the_member() {
+    let (folder, source) = (Folder::default(), repository("tests/tools/cxx/kinds.cpp"));
+    let init = format!(
+        "init --top kinds --reference golden --cxx '{source}' -D FAULT=0 --out check/a.toml"
+    );
+    folder.lockstep(&init).exits(0).says("count is its length");
+    let file = folder.read("check/a.toml");
+    for line in [
+        r#"fields.energy = { bits = "11:0", signed = true, scale = 256.0 }"#,
+        r#"{ output = "grid_out", starts_as = "grid", room = 6, name = "grid", shape = [2, 3] }"#,
+        r#"{ length32 = "extra", name = "count" }"#,
+        r#"words = "1..66000", last = "last""#,
+        r#"{ output = "best", room = 1 }"#,
+        r#"{ returns = "result" }"#,
+    ] {
+        assert!(file.contains(line), "no {line} in\n{file}");
+    }
+    folder.lockstep("fuzz check/a.toml --events 2000").exits(0);
+    folder.write("check/a.toml", file.replace("FAULT=0", "FAULT=1"));
+    folder.lockstep("fuzz check/a.toml --events 2000").exits(1).says("position[1]");
+    assert_eq!(folder.read("lockstep-failure/extra.hex"), "00000000\n");
+    folder.lockstep(&init).exits(2).complains("may hold your edits");
+}
+
+#[test]
+fn the_example_has_its_rounding_found_and_matches_once_mended() {
+    let (folder, example) = (Folder::default(), repository("examples/smooth-hls/smooth"));
+    let init = format!("init --top smooth --cxx '{example}.cpp' --rtl '{example}.v' --out a.toml");
+    folder.lockstep(&init).exits(0);
+    folder.lockstep("fuzz a.toml --events 1000").exits(1).says("cycle").says("wave.vcd");
+    let samples = folder.read("lockstep-failure/samples.hex");
+    assert_eq!(Vec::from_iter(samples.lines().filter(|word| *word != "0000")), ["ffff"]);
+    assert_eq!(folder.read("lockstep-failure/rtl-stalls.hex"), "00000000\n");
+
+    let verilog = std::fs::read_to_string(format!("{example}.v")).unwrap();
+    folder.write("mended.v", verilog.replace("= sum >>> 2", "= (sum < 0 ? sum + 3 : sum) >>> 2"));
+    folder.lockstep("fuzz a.toml --rtl mended.v --events 1000").exits(0);
+}
+
+#[test]
+fn a_crash_an_overrun_and_a_hang_are_shrunk_findings() {
+    let (folder, init) = initialised(
+        "void golden(const uint8_t in[2], uint8_t out[2]) { out[0] = in[0], out[1] = in[1]; }
+         void mine(const uint8_t in[2], uint8_t out[2]) {
+             golden(in, out);
+             if (in[0] == 200) abort();
+             if (in[0] == 201) out[in[0] - 199] = 0;
+             for (volatile int spin = in[0] == 202; spin;) {}
+         }",
+    );
+    init.exits(0);
+    let file = folder.read("a.toml");
+    for (values, finding, shrunk) in [
+        ("0..200", "SIGABRT", "c8"),
+        ("0, 201", "it used out[2]", "c9"),
+        ("0, 202", "did not end", "ca"),
+    ] {
+        folder.write(
+            "b.toml",
+            file.replace("words = 2", &format!("words = 2, values.word = {values:?}")),
+        );
+        folder.lockstep("fuzz b.toml --events 2000 --timeout 2 --jobs 1").exits(1).says(finding);
+        assert_eq!(folder.read("lockstep-failure/in.hex"), format!("{shrunk}\n00\n"));
+    }
+}
+
+#[test]
+fn a_failure_that_needs_an_earlier_call_is_saved_with_it() {
+    let (folder, init) = initialised(
+        "int golden(uint32_t x) { return x >> 1; }
+         int mine(uint32_t x) { static bool armed; bool was = armed; armed = x == 0x5eed1e55; return x >> 1 ^ was; }",
+    );
+    init.exits(0);
+    folder.lockstep("fuzz a.toml --events 100000").exits(1);
+    assert_eq!(folder.read("lockstep-failure/x.hex"), "5eed1e55\n00000000\n");
+}
+
+#[test]
+fn init_finds_a_legal_range_and_leaves_blank_what_it_cannot_know() {
+    let (folder, init) = initialised(
+        "int golden(const int table[64], int row, uint32_t loops) {
+             for (volatile uint32_t i = 0; i < loops; i++) {}
+             return table[row];
+         }
+         int mine(const int table[64], int row, uint32_t loops) { return golden(table, row, loops); }",
+    );
+    init.exits(0).says(r#"values.value = "0..63""#).says("Fill in its legal values");
+    folder.lockstep("fuzz a.toml").exits(2).complains("fill in the \"?\" on this line");
+}
+
+#[test]
+fn sources_that_cannot_be_used_are_refused_with_their_cause() {
+    for (source, cause) in [
+        ("int golden(int x) { return y; }", "a.cpp:3:28: error:"),
+        ("int gilded(int x) { return x; }", "no function golden is defined in a.cpp"),
+        ("int golden(int **x) { return **x; }", "`x` of type int **, which is not supported"),
+        ("template <class T> T golden(T x) { return x; }", "golden is a template"),
+        ("#include \"ap_no_such.h\"", "hls-utilities"),
+    ] {
+        let (folder, init) = initialised(source);
+        init.exits(2).complains(cause);
+        assert!(!folder.path("a.toml").exists());
+    }
+    let folder = Folder::default();
+    folder.write("b.c", "int f(int x) { return x; }");
+    let init = || folder.command("init --top f --cxx b.c --out b.toml");
+    Outcome::of(init().env("CXX", "no-compiler").env("XDG_CACHE_HOME", folder.path("cache")))
+        .exits(2)
+        .complains("install the package g++");
+    // A function alone is never held against itself.
+    Outcome::of(&mut init()).exits(0).says("no reference yet");
+    folder.lockstep("fuzz b.toml --cxx ./b.c").exits(2).complains("has no model");
+}
+
+#[test]
+fn a_repair_function_is_obeyed_while_shrinking() {
+    let (folder, init) = initialised(
+        "int golden(const uint8_t in[3]) { return in[0] + in[1] == in[2] && in[0] != 0 ? 0 : (abort(), 0); }
+         int lenient(const uint8_t in[3]) { return 0; }
+         int mine(const uint8_t in[3]) { return in[1] >= 40; }
+         bool physical(uint8_t *in) { in[2] = in[0] + in[1]; return in[0] != 0 && in[0] + in[1] < 256; }
+         bool never(uint8_t *in) { return false; }",
+    );
+    init.exits(2).complains("fails even when all its inputs are zero");
+    folder.lockstep("init --top mine --reference lenient --cxx a.cpp --out a.toml").exits(0);
+    let file = folder.read("a.toml");
+    let with = |repair| {
+        folder.write(
+            "a.toml",
+            file.replace("\"lenient\"", &format!("\"golden\"\nrepair = {repair:?}")),
+        )
+    };
+    with("physical");
+    folder.lockstep("fuzz a.toml --events 1000").exits(1);
+    assert_eq!(folder.read("lockstep-failure/in.hex"), "01\n28\n29\n");
+    with("never");
+    folder.lockstep("fuzz a.toml --events 1000").exits(2).complains("accepted 0 of 10,000 events");
+}
+
+#[test]
+fn feedback_finds_constants_sums_and_checksums_and_no_fault_where_there_is_none() {
+    for (design, faults) in [("packet", &[1, 2, 4][..]), ("jets", &[1, 6]), ("verifier", &[1, 4])] {
+        for fault in faults {
+            rare(design, &format!("--set fault={fault} --events 300000")).1.exits(1);
+        }
+        rare(design, "--events 5000").1.exits(0).says("Feedback");
+    }
+}
+
+#[test]
+fn a_seed_gives_the_same_failure_on_any_number_of_threads() {
+    let found = |jobs| {
+        let (folder, outcome) = rare(
+            "packet",
+            &format!("--set fault=3 --events 1000000 --batch 256 --json --jobs {jobs}"),
+        );
+        (outcome.exits(1).json()["events"].clone(), folder.read("failure/bytes.hex"))
+    };
+    assert_eq!(found(1), found(3));
+}
+
+#[test]
+fn a_kept_corpus_finds_at_once_what_took_a_search() {
+    let (folder, file) = (Folder::default(), repository("tests/rare-faults/packet.toml"));
+    let fuzz = |flags| folder.lockstep(&format!("fuzz '{file}' {flags}"));
+    fuzz("--events 60000 --corpus corpus").exits(0);
+    fuzz("--events 2000 --seed 9 --set fault=2").exits(0);
+    fuzz("--events 2000 --seed 9 --set fault=2 --corpus corpus").exits(1);
+}
