@@ -1,5 +1,7 @@
 //! `convert`, `show`, `pack`, `export` and layout files.
 
+mod formats;
+
 use crate::support::{Folder, repository};
 
 fn with_layout() -> Folder {

@@ -1,5 +1,7 @@
 //! Simulators load the memory files that `convert` writes.
 
+mod waveforms;
+
 use crate::support::{Folder, Outcome};
 
 const BENCH: &str = r#"

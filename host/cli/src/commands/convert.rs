@@ -1,32 +1,33 @@
 //! `lockstep convert`.
 
-use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use lockstep::text::printable;
-use lockstep::write_whole;
 use lockstep_diff::files::{self, Conversion, FileFormat};
 
 use super::{Status, reading};
 
-/// Writes a vector file in another format, or prints its valid words as plain hex
+/// Write a vector file in another format, or print its valid words as plain hex
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   lockstep convert capture.txt.gz - --link 17
+  lockstep convert wave.vcd out.hex --clock clk --column tdata --valid tvalid,tready
+  lockstep convert tb_input_features.dat in.hex --type 'ap_fixed<16,6>'
   lockstep convert words.hex stimulus.txt --to emp-v2")]
 pub struct Args {
-    /// The file to read
+    /// The file to read; - for standard input
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// The file to write, compressed if it ends in .gz or .xz; - for standard output
     #[arg(value_name = "OUT")]
     output: PathBuf,
-    /// The format to write: memh, memb, atlas-text, atlas-binary, emp-v1, emp-v2, apx or coe
+    /// The format to write: memh, memb, atlas-text, atlas-binary, emp-v1, emp-v2, apx, coe, npy or hls-cosim
     ///
     /// Without it, the name of OUT decides: .hex and .memh are memh, as is standard output;
-    /// .memb and .mif are memb; .bin is atlas-binary; .coe is coe.
+    /// .memb and .mif are memb; .bin is atlas-binary; .coe is coe; .npy is npy. If the file marks
+    /// events, their lengths go into NAME.len beside NAME.hex.
     #[arg(long, value_name = "NAME")]
     to: Option<FileFormat>,
     #[command(flatten)]
@@ -54,7 +55,8 @@ pub fn run(args: Args) -> Result<Status> {
     {
         notes.push(format!("the longest word has {} bits; pass --width for more", file.width()));
     }
-    let losses = if prints && args.to.is_none() { Vec::new() } else { conversion.losses() };
+    let is_listing = prints && args.to.is_none();
+    let losses = if is_listing { Vec::new() } else { conversion.losses_as(&args.output) };
     if !losses.is_empty() {
         notes.push(format!("{format} cannot hold {}", losses.join("; ")));
     }
@@ -64,22 +66,10 @@ pub fn run(args: Args) -> Result<Status> {
         conversion.write(&mut stdout)?;
         stdout.flush()?;
     } else {
-        save(&conversion.to_bytes(&args.output)?, &args)?;
+        conversion.save(&args.output)?;
     }
     for note in notes {
         writeln!(io::stderr(), "warning: {}", printable(&note))?;
     }
     Ok(Status::Success)
-}
-
-fn save(bytes: &[u8], Args { input, output, .. }: &Args) -> Result<()> {
-    // A link is followed, and a device or a pipe is written to: neither is replaced.
-    let target = output.canonicalize().unwrap_or_else(|_| output.clone());
-    let is_input = input.canonicalize().is_ok_and(|input| input == target);
-    ensure!(!is_input, "{} would replace the file that it is made from", output.display());
-    if output.exists() && !output.is_file() {
-        return fs::write(output, bytes)
-            .with_context(|| format!("cannot write {}", output.display()));
-    }
-    Ok(write_whole(&target, bytes)?)
 }

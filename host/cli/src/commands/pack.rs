@@ -8,13 +8,13 @@ use lockstep_diff::{Format, Words, files};
 
 use super::{Status, reading};
 
-/// Packs raw integers into the fields of a word, and prints it in hex
+/// Build a word from the values of its fields, and print it in hex
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lockstep pack EVT_HDR_w1 flag=0xab l0id=1")]
 pub struct Args {
-    /// A built-in layout, PIPELINE:PORT, a layout file, or FILE:NAME
+    /// The word's layout: a layout file, FILE:NAME, a built-in layout, or PIPELINE:PORT
     layout: String,
-    /// An integer in decimal, 0x hex or 0b binary. A field left out is 0
+    /// A field's raw value, in decimal, 0x hex or 0b binary; a field left out is 0
     #[arg(value_name = "FIELD=VALUE")]
     fields: Vec<String>,
     /// Print the word as JSON

@@ -1,244 +1,93 @@
 //! `lockstep show`.
 
-use std::io::{self, BufWriter, Write};
-use std::ops::Range;
+mod printer;
+mod set;
+
+use std::io::{self, BufWriter};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use lockstep::text::printable;
-use lockstep_core::{Field, Layout};
-use lockstep_diff::files::{self, Boundaries, Link, Place, ReadOptions, VectorFile};
-use lockstep_diff::{Format, Framing, Part, Port, WordSlice, Words};
-use serde::Serialize;
+use lockstep_core::Layout;
+use lockstep_diff::files::{self, FixedPoint};
+use lockstep_diff::{Format, Port, Words, intern};
 
+use self::printer::{Printer, warn};
 use super::{Status, reading};
 
-/// Decodes words into their fields
+/// Print words with their fields, from a file, a vector set or the command line
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   lockstep show ab00000000010000 --layout EVT_HDR_w1
-  lockstep show tracks.txt --layout f150:tracks")]
+  lockstep show tracks.txt --layout f150:tracks
+  lockstep show lockstep-failure --ports words
+  lockstep show wave.vcd --clock clk --column tdata --valid tvalid --type 'ap_fixed<16,6>'")]
 pub struct Args {
-    /// Vector files, or words in hex
+    /// Vector files (- for standard input), folders of vector sets, or words in hex
     #[arg(required = true, value_name = "FILE|WORD")]
     inputs: Vec<String>,
-    /// A built-in layout, PIPELINE:PORT, a layout file, or FILE:NAME
+    /// The words' layout: a layout file, FILE:NAME, a built-in layout, or PIPELINE:PORT
     #[arg(long, value_name = "NAME")]
     layout: Option<String>,
     /// Print the words as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    set: set::Flags,
+    #[command(flatten)]
     reading: reading::Flags,
 }
 
-/// Which event some words belong to. Words from the command line belong to none.
-#[derive(Clone, Copy, Default, Serialize)]
-struct Whence<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    file: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    link: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    event: Option<u64>,
-}
-
-#[derive(Serialize)]
-struct Decoded<'a> {
-    #[serde(flatten)]
-    whence: Whence<'a>,
-    index: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    line: Option<u64>,
-    word: String,
-    fields: Vec<Value>,
-}
-
-#[derive(Serialize)]
-struct Value {
-    layout: &'static str,
-    name: &'static str,
-    /// `None` if it has an unknown bit.
-    value: Option<i128>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    real: Option<f64>,
-}
-
-struct Printer<W> {
-    output: W,
-    json: bool,
-    words: u64,
-}
-
 pub fn run(args: Args) -> Result<Status> {
-    let port = args.layout.as_deref().map(reading::layout).transpose()?;
     let mut options = args.reading.options();
-    options.width = port.as_ref().map(Port::width).or(options.width);
-    let format = port.map(|port| port.format);
-    let output = BufWriter::new(io::stdout().lock());
-    let mut printer = Printer { output, json: args.json, words: 0 };
+    let named = args.layout.as_deref().map(reading::layout).transpose()?;
+    options.width = named.as_ref().map(Port::width).or(options.width);
+    // Not locked, as the library that reads waveforms may print from its own thread.
+    let mut printer = Printer::new(BufWriter::new(io::stdout()), args.json);
 
     if args.inputs.iter().all(|input| is_word(input)) {
-        let format = format.context("pass --layout, to say which fields a word has")?;
-        let words = parse_words(&args.inputs, &options)?;
-        printer.event(Whence::default(), words.view(), Some(&format), |_| Place::default())?;
+        let port = named.or(options.fixed_point.map(one_value));
+        let port = port.context("pass --layout or --type, to say which fields a word has")?;
+        printer.words(parse_words(&args.inputs, port.width())?.view(), &port.format)?;
     } else {
-        let read = |input: &String| files::read(Path::new(input), &options);
-        let files = args.inputs.iter().map(read).collect::<Result<Vec<_>, _>>()?;
-        for (name, file) in args.inputs.iter().zip(&files) {
-            file.notes.iter().try_for_each(|note| warn(note))?;
-            let format = format.clone().or(file.layout.map(Format::Layout));
-            printer.file(name, file, format.as_ref())?;
+        let mut shown = Vec::new();
+        for path in args.inputs.iter().map(Path::new) {
+            if !path.is_dir() {
+                shown.push((files::read(path, &options)?, None));
+                continue;
+            }
+            let (ports, constants) = args.set.read(path, options.width)?;
+            shown.extend(ports);
+            if !constants.is_empty() {
+                let (path, names) = (path.display(), constants.join(","));
+                warn(&format!("{path}: to see its constants, pass --ports {names}"))?;
+            }
+        }
+        for (file, own) in shown {
+            let typed = options.fixed_point.filter(|it| it.width() <= file.width()).map(one_value);
+            printer
+                .file(&file, named.clone().or(own).or(typed).map(|port| port.format).as_ref())?;
         }
     }
     printer.finish()?;
     Ok(Status::Success)
 }
 
-fn is_word(input: &str) -> bool {
-    input.chars().all(|c| c.is_ascii_hexdigit() || "_xXzZ".contains(c))
-        && !Path::new(input).is_file()
+/// A word as one field, with the sign and the scale of a type.
+fn one_value(fixed_point: FixedPoint) -> Port {
+    let fields = intern::fields(vec![fixed_point.field()]);
+    Port::new("value", Format::Layout(Layout::new("value", fixed_point.width(), fields)))
 }
 
-fn parse_words(inputs: &[String], options: &ReadOptions) -> Result<Words> {
-    let mut words = Words::new(options.width.unwrap_or(64));
+fn is_word(input: &str) -> bool {
+    input.chars().all(|c| c.is_ascii_hexdigit() || "_xXzZ".contains(c))
+        && !Path::new(input).exists()
+}
+
+fn parse_words(inputs: &[String], width: u32) -> Result<Words> {
+    let mut words = Words::new(width);
     for input in inputs {
-        let word =
-            files::parse_hex(input, words.width()).map_err(|cause| anyhow!("{input}: {cause}"))?;
+        let word = files::parse_hex(input, width).map_err(|cause| anyhow!("{input}: {cause}"))?;
         words.append(word.view());
     }
     Ok(words)
-}
-
-fn warn(message: &str) -> io::Result<()> {
-    writeln!(io::stderr(), "warning: {}", printable(message))
-}
-
-/// A link's events: those of a grammar if there is one, and else the file's own.
-fn events(link: &Link, format: Option<&Format>) -> Vec<Vec<Range<usize>>> {
-    match format {
-        Some(Format::Grammar(grammar)) => files::split_dumps(link.words.view(), &**grammar),
-        _ => link.events().map(|event| vec![event]).collect(),
-    }
-}
-
-impl<W: Write> Printer<W> {
-    fn file(&mut self, name: &str, file: &VectorFile, format: Option<&Format>) -> Result<()> {
-        if !self.json {
-            let (words, width) = (file.word_count(), file.width());
-            writeln!(self.output, "{}: {}, {words} x {width} bits", printable(name), file.format)?;
-        }
-        let has_events =
-            file.boundaries != Boundaries::None || matches!(format, Some(Format::Grammar(_)));
-        for link in &file.links {
-            for (event, pieces) in (file.first_event..).zip(events(link, format)) {
-                let whence = Whence {
-                    file: Some(name),
-                    link: link.number,
-                    event: has_events.then_some(event),
-                };
-                let mut words = lockstep_diff::Words::new(file.width());
-                pieces
-                    .iter()
-                    .for_each(|piece| words.append(link.words.view().slice(piece.clone())));
-                let in_file = |index| pieces.iter().cloned().flatten().nth(index).unwrap_or(index);
-                self.event(whence, words.view(), format, |index| link.place(in_file(index)))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn event(
-        &mut self,
-        whence: Whence<'_>,
-        words: WordSlice<'_>,
-        format: Option<&Format>,
-        place: impl Fn(usize) -> Place,
-    ) -> Result<()> {
-        let link = whence.link.map(|link| format!("link {link}"));
-        let event = whence.event.map(|event| format!("event {event}"));
-        let heading = link.into_iter().chain(event).collect::<Vec<_>>().join(", ");
-        if !self.json && !heading.is_empty() {
-            writeln!(self.output, "\n{heading}{}", if words.is_empty() { ": empty" } else { "" })?;
-        }
-        let mut records = records(words, format, &heading)?.into_iter().peekable();
-        for index in 0..words.len() {
-            let mut parts: Vec<_> =
-                std::iter::from_fn(|| records.next_if(|part| part.index == index)).collect();
-            if let Some(&Format::Layout(layout)) = format {
-                parts.push(Part { index, lsb: 0, layout, place: String::new() });
-            }
-            let word = words.slice(index..index + 1);
-            if self.json {
-                let fields = parts.iter().flat_map(|part| values(part, word)).collect();
-                let (line, word) = (place(index).line, files::hex(word, 0));
-                write!(self.output, "{}", if self.words == 0 { "{\"words\": [\n" } else { ",\n" })?;
-                let decoded =
-                    serde_json::to_string(&Decoded { whence, index, line, word, fields })?;
-                self.output.write_all(decoded.as_bytes())?;
-            } else {
-                let number = whence.file.map(|_| format!("{index:>6}  ")).unwrap_or_default();
-                write!(self.output, "{number}{}", files::hex(word, 0))?;
-                for part in &parts {
-                    write!(self.output, "  {}", describe(part, word))?;
-                }
-                match place(index).to_string() {
-                    place if place.is_empty() => writeln!(self.output)?,
-                    place => writeln!(self.output, "  [{place}]")?,
-                }
-            }
-            self.words += 1;
-        }
-        Ok(())
-    }
-
-    fn finish(mut self) -> io::Result<()> {
-        match (self.json, self.words) {
-            (false, _) => {}
-            (true, 0) => writeln!(self.output, "{{\"words\": []}}")?,
-            (true, _) => writeln!(self.output, "\n]}}")?,
-        }
-        self.output.flush()
-    }
-}
-
-/// The parts that a grammar finds in an event, after a warning if the event breaks it.
-fn records(words: WordSlice<'_>, format: Option<&Format>, heading: &str) -> io::Result<Vec<Part>> {
-    let Some(Format::Grammar(grammar)) = format else { return Ok(Vec::new()) };
-    let event = if heading.is_empty() { "the event" } else { heading };
-    match grammar.frame(words) {
-        Framing::Complete(_) => {}
-        Framing::Incomplete => warn(&format!("{event} has no end"))?,
-        Framing::Broken { index, cause } => {
-            warn(&format!("{event} breaks at word {index}: {cause}"))?
-        }
-    }
-    Ok(grammar.parts(words, &(0..words.len()).collect::<Vec<_>>()))
-}
-
-/// A part's fields where they lie in the word, each with its bits unless some are unknown.
-fn fields(part: &Part, word: WordSlice<'_>) -> impl Iterator<Item = (Field<'static>, Option<u64>)> {
-    part.layout.fields.iter().map(move |&(mut field)| {
-        field.lsb += part.lsb;
-        let is_known = word.unknown(0).is_none_or(|mask| field.bits(mask) == 0);
-        (field, is_known.then(|| field.bits(word.bytes())))
-    })
-}
-
-fn values(part: &Part, word: WordSlice<'_>) -> impl Iterator<Item = Value> {
-    fields(part, word).map(|(field, bits)| Value {
-        layout: part.layout.name,
-        name: field.name,
-        value: bits.map(|bits| field.raw(bits)),
-        real: bits.and_then(|bits| field.real(bits)),
-    })
-}
-
-fn describe(part: &Part, word: WordSlice<'_>) -> String {
-    let shown = fields(part, word).map(|(field, bits)| match bits {
-        Some(_) => Layout::new("", word.width(), &[field]).display(word.bytes()).to_string(),
-        None => format!("{}=x", field.name),
-    });
-    let name = (!part.place.is_empty()).then(|| format!("{}:", part.layout.name));
-    name.into_iter().chain(shown).collect::<Vec<_>>().join(" ")
 }

@@ -19,6 +19,9 @@ pub fn events(
     if own.radix != options.radix && options.radix != Some(Radix::Hex) {
         reader.file.note("it is named as hex, so --radix does not apply to it");
     }
+    if own.format != options.format {
+        reader.file.note("it is named as hex, so --format does not apply to it");
+    }
     let links = reader.file.links.len();
     if links > 1 {
         let cause = format!("it has {links} links, and {} takes one: pass --link", port.name);

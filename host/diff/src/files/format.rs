@@ -116,6 +116,11 @@ impl FromStr for FileFormat {
 }
 
 impl FileFormat {
+    /// Every format that can be read.
+    pub fn all() -> impl Iterator<Item = Self> {
+        NAMES.into_iter().map(|(format, _)| format)
+    }
+
     /// The format that a file's name calls for, looking past `.gz` and `.xz`.
     pub fn of_name(path: &Path) -> Option<Self> {
         match extension(path).as_str() {

@@ -85,13 +85,13 @@ impl ReadOptions {
         self.own.iter().any(|own| own == name)
     }
 
-    /// The options of a file that shares them with others: none turns a `.hex` file into decimal.
+    /// The options of a file that shares them with others: none gives a `.hex` file another radix.
     pub(super) fn shared_with_others(&self, path: &Path) -> Self {
         let mut options = self.clone();
         if FileFormat::is_named_hex(path) {
-            let is_decimal = |format: &mut FileFormat| *format == FileFormat::DecimalRows;
+            let is_not_hex = |it: &mut _| matches!(it, FileFormat::DecimalRows | FileFormat::Memb);
             options.radix.take_if(|_| !self.is_own("radix"));
-            options.format.take_if(|format| is_decimal(format) && !self.is_own("format"));
+            options.format.take_if(|format| is_not_hex(format) && !self.is_own("format"));
         }
         options
     }

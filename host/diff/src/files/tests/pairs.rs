@@ -18,6 +18,8 @@ fn no_shared_option_reads_a_hex_file_as_decimal() {
         assert_eq!(read_named([values, ("a.hex", "10\n20\n")], [&set(flags); 2]), "10|20 = 10 20");
         assert_eq!(read_named([("a.HEX", "1\n2\n"), values], [&set(flags); 2]), "01 02 = 10|20");
     }
+    let binary = [("a.mif", "10\n"), ("a.hex", "10\n")];
+    assert_eq!(read_named(binary, [&set("format=memb"); 2]), "02 = 10");
     let (decimal, hex) = (("a.dat", "16\n32\n"), ("a.hex", "16\n32\n"));
     assert_eq!(read_named([decimal, hex], [&set("radix=10"); 2]), "10 20 = 16 32");
     let mut own = set("radix=10");

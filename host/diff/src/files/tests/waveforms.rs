@@ -1,4 +1,4 @@
-//! VCD files. `tests/tools/files.rs` has simulators write all three formats.
+//! VCD files. `tests/tools/files` has simulators write all three formats.
 
 use super::*;
 
@@ -58,6 +58,16 @@ fn a_signal_that_is_missing_or_in_doubt_is_answered_with_names() {
     refused(&text, &set("clock=clk column=en"), 0, "\"tb.dut.en\", \"tb.en\"");
     refused(&text, &set("clock=m_tdata column=tb.en"), 0, "has 8 bits");
     refused(&text, &set("clock=m_tready column=m_tdata"), 0, "no rising edge");
+}
+
+#[test]
+fn an_fst_whose_blocks_do_not_lead_to_its_end_is_refused() {
+    let header = [&[0][..], &329u64.to_be_bytes(), &[0; 321]].concat();
+    refused(&header[..300], &stream(), 0, "the block at byte 0 is not whole");
+    for length in [0, 9, u64::MAX] {
+        let file = [&header[..], &[4], &length.to_be_bytes()].concat();
+        refused(file, &stream(), 0, "the block at byte 330 is not whole");
+    }
 }
 
 #[test]

@@ -5,22 +5,21 @@
 
 mod changes;
 mod choice;
+mod damage;
 mod edges;
 
 use std::fs::File;
-use std::sync::Once;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::{panic, thread};
+use std::thread;
 
 use self::changes::Changes;
 use self::choice::Choice;
+use self::damage::{THREAD, without_panics};
 use self::edges::{Edges, Sample};
 use super::Parser;
 use super::signals::push_sample;
 use crate::files::input::{Counted, Input};
 use crate::files::{Boundaries, FileFormat, Parsed, Place, ReadOptions, VectorFile};
-
-const THREAD: &str = "lockstep-waveform";
 
 /// The samples sent at a time.
 const BATCH: usize = 1024;
@@ -53,8 +52,10 @@ pub(super) fn recognise_binary(start: &[u8]) -> Option<FileFormat> {
 impl Waveform {
     pub fn new(input: &mut Input, file: &mut VectorFile, options: &ReadOptions) -> Parsed<Self> {
         let seekable = input.seekable()?;
-        if file.format == FileFormat::Vcd {
-            changes::check_vcd(&seekable, input)?;
+        match file.format {
+            FileFormat::Vcd => damage::check_vcd(&seekable, input)?,
+            FileFormat::Fst => damage::check_fst(&seekable)?,
+            _ => {}
         }
         let seekable = input.counted(seekable);
         let (sender, receiver) = sync_channel(4);
@@ -121,21 +122,4 @@ fn sample(
     let (edges, notes) = edges.finish(&mut samples)?;
     send(Message::Samples(samples))?;
     send(Message::End { edges, notes })
-}
-
-/// `wellen` panics on some damaged files. That becomes an error, and is not printed.
-fn without_panics(read: impl FnOnce() -> Parsed<()>) -> Parsed<()> {
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let earlier = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            if thread::current().name() != Some(THREAD) {
-                earlier(panic);
-            }
-        }));
-    });
-    panic::catch_unwind(panic::AssertUnwindSafe(read)).unwrap_or_else(|payload| {
-        let cause = payload.downcast_ref::<String>().map_or("", String::as_str);
-        Err(changes::damaged(cause))
-    })
 }
