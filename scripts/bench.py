@@ -7,11 +7,13 @@ import json
 import os
 import random
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,9 @@ UPSTREAM_PIXEL = 5.5
 UPSTREAM_ECAL = 176.0
 REPEATS = 3
 DIFF_WORDS = 10_000_000
+LINKS, FRAMES = 72, 40_000
+# Of every 54 frames, the first 48 are a packet.
+PERIOD, PACKET = 54, 48
 
 
 @dataclass
@@ -45,6 +50,61 @@ def row(work: str, figure: str) -> None:
 
 def step_time(report: dict[str, Any], step: str) -> float:
     return float(next(entry["median_ns"] for entry in report["steps"] if entry["step"] == step))
+
+
+def word_rows() -> Iterator[tuple[int, list[str]]]:
+    """Each frame's number, and a random 64-bit word for each link."""
+    rng = random.Random(0)
+    for frame in range(FRAMES):
+        yield frame, rng.randbytes(8 * LINKS).hex(" ", 8).split()
+
+
+def phase(frame: int) -> int:
+    """0 at a packet's start, 1 inside it, 2 at its end, and 3 between packets."""
+    position = frame % PERIOD
+    return (position > 0) + (position >= PACKET - 1) + (position >= PACKET)
+
+
+def emp_lines() -> Iterator[str]:
+    yield "ID: bench\nLink " + " ".join(f"{link:03}" for link in range(LINKS))
+    for frame, words in word_rows():
+        flags = ("0101", "0001", "0011", "0000")[phase(frame)]
+        yield f"Frame {frame:04}  " + "".join(f"  {flags} {word}" for word in words)
+
+
+def apx_lines() -> Iterator[str]:
+    yield "#Sideband ON\n#LinkLabel " + " ".join(f"LINK_{link:02}" for link in range(LINKS))
+    for frame, words in word_rows():
+        sideband = ("03", "01", "09", "00")[phase(frame)]
+        yield f"{frame:#06x}" + "".join(f"    0x{sideband} 0x{word}" for word in words)
+
+
+def ila_lines() -> Iterator[str]:
+    yield "Sample in Buffer,Sample in Window,TRIGGER,tdata[63:0],tvalid,tlast"
+    yield "Radix - UNSIGNED,UNSIGNED,UNSIGNED,HEX,HEX,HEX"
+    for sample, word in enumerate(word for _, words in word_rows() for word in words):
+        yield f"{sample},{sample},0,{word},{('1,0', '1,0', '1,1', '0,0')[phase(sample)]}"
+
+
+def cosim_lines() -> Iterator[str]:
+    yield "[[[runtime]]]"
+    for call, words in word_rows():
+        yield f"[[transaction]] {call}\n0x" + "\n0x".join(words) + "\n[[/transaction]]"
+    yield "[[[/runtime]]]"
+
+
+def write_waveform(waveform: Path, reference: Path) -> None:
+    """A VCD of just over 1 GB, in which every clock has a 64-bit word, and those words in hex."""
+    rng, now = random.Random(0), 0
+    words = [rng.getrandbits(64) for _ in range(1 << 16)]
+    changes, listed = [f"b{word:b} d" for word in words], "".join(f"{word:x}\n" for word in words)
+    with waveform.open("w") as vcd, reference.open("w") as hex_list:
+        vcd.write("$var wire 1 c clk $end\n$var wire 64 d tdata $end\n$enddefinitions $end\n")
+        while vcd.tell() < 1e9:
+            for change in changes:
+                vcd.write(f"#{now}\n0c\n{change}\n#{now + 5}\n1c\n")
+                now += 10
+            hex_list.write(listed)
 
 
 class Bench:
@@ -134,6 +194,31 @@ class Bench:
             )
         row("GNU diff -i, 100 faults", f"{gnu.seconds:.2f} s, {gnu.megabytes:.0f} MB")
 
+    def formats(self) -> None:
+        formats: list[tuple[str, Callable[[], Iterator[str]], str]] = [
+            ("EMP", emp_lines, ""),
+            ("APx", apx_lines, ""),
+            ("ILA", ila_lines, "--column tdata --valid tvalid --last tlast"),
+            ("co-simulation", cosim_lines, ""),
+        ]
+        expected, actual = (str(self.folder / name) for name in ("expected.txt", "actual.txt"))
+        for name, lines, flags in formats:
+            with open(expected, "w") as file:
+                file.writelines(f"{line}\n" for line in lines())
+            shutil.copy(expected, actual)
+            count = ["env", "LC_ALL=C", "wc", "-w", expected, actual]
+            diff = [self.lockstep, "diff", expected, actual, *flags.split()]
+            pairs = [(usage(diff, 0), usage(count, 0)) for _ in range(REPEATS)]
+            ours, wc = (min(run.seconds for run in runs) for runs in zip(*pairs, strict=True))
+            figure = f"{ours:.2f} s, {ours / wc:.2f} times wc -w, {pairs[0][0].megabytes:.0f} MB"
+            row(f"diff, two {name} files of {LINKS * FRAMES:,} words", figure)
+
+        waveform, reference = self.folder / "wave.vcd", self.folder / "wave.hex"
+        write_waveform(waveform, reference)
+        signals = ["--clock", "clk", "--column", "tdata"]
+        run = usage([self.lockstep, "diff", str(reference), str(waveform), *signals], 0)
+        row("diff, a VCD of 1 GB", f"{run.seconds:.1f} s, {run.megabytes:.0f} MB")
+
 
 def main() -> None:
     print("| Work | Figure |\n|---|---|")
@@ -142,6 +227,7 @@ def main() -> None:
         bench.models()
         bench.runs()
         bench.diffs()
+        bench.formats()
     subprocess.run([bench.lockstep, "bench", "memory"], check=True)
 
 
