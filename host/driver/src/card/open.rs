@@ -1,4 +1,4 @@
-//! From a request to programmed cards: every check first, and then the one step that touches them.
+//! Checks a request against the xclbin files and the cards, and only then programs the cards.
 
 use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
@@ -19,7 +19,7 @@ use crate::pipeline::Pipeline;
 pub struct Placement {
     /// The card's firmware.
     pub program: Program,
-    /// For each of our kernels' names, the name that opens its compute unit.
+    /// For each kernel of the plan, the `kernel:{instance}` name of the compute unit that runs it.
     pub kernels: BTreeMap<String, String>,
 }
 
@@ -37,13 +37,14 @@ pub struct Checked {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Cards {
-    /// Every set of compute units, with the cards taking turns. There is one at least.
+    /// Every set of compute units: the first set of each card, then the second of each, and so on.
+    /// It is never empty.
     pub placements: Vec<Placement>,
     /// The UUID of each different file that was loaded.
     pub uuids: Vec<String>,
     /// The time that programming took.
     pub programming: Duration,
-    /// What stands behind XRT.
+    /// Whether XRT drives real cards, or an emulation.
     pub backend: Backend,
     /// The files, the cards and any emulation, for a summary.
     pub description: String,
@@ -57,10 +58,10 @@ pub struct Cards {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// Everything that the checks found.
+    /// The checks found these problems, and no card was touched.
     #[error("no card was programmed:\n  {}", .0.join("\n  "))]
     Refused(Vec<String>),
-    /// XRT refused a file that had passed them.
+    /// A card could not be programmed, although its file had passed the checks.
     #[error("{}{}", .0, where_to_look(.0))]
     Programming(opencl::Error),
     /// The run was stopped while it waited for a card.

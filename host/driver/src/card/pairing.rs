@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::xclbin::{Mode, Xclbin};
 
-/// What stands behind XRT, as `XCL_EMULATION_MODE` chooses it.
+/// Whether XRT drives real cards or an emulation, which `XCL_EMULATION_MODE` chooses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
@@ -14,7 +14,7 @@ pub enum Backend {
     Hardware,
     /// An RTL simulator.
     HardwareEmulation,
-    /// The kernels' C code.
+    /// The kernels' C code, run on the host.
     SoftwareEmulation,
     /// Nothing: XRT takes any hardware build, checks the host's calls and runs no kernel.
     Noop,
@@ -30,24 +30,24 @@ pub struct Card {
     pub label: String,
 }
 
-/// What pairing goes by, beside names.
+/// The options of [`pair`].
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Policy {
-    /// What stands behind XRT.
+    /// Whether XRT drives real cards, or an emulation.
     pub backend: Backend,
     /// Whether the user chose these very cards, so that every one of them is to be used.
     pub chosen: bool,
-    /// Whether a file goes on a card when their names leave it open that it fits.
+    /// Whether to pair a file with a card when their names neither prove nor disprove that it fits.
     pub assume_compatible: bool,
 }
 
-/// What the names of a card and of an xclbin's platform say about the two.
+/// Whether an xclbin fits a card, judged by the card's name and the file's platform.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {
     /// The board and the shell's version agree.
     Yes,
-    /// The board agrees but the version may not, or one name says nothing.
+    /// The board agrees but the shell's version may not, or a name is empty or in an old style.
     Unknown,
     /// They are different boards.
     No,
@@ -61,7 +61,8 @@ pub struct Pair {
     pub card: usize,
     /// The file.
     pub file: usize,
-    /// Whether the file is already on another card, so that this one is left alone unless chosen.
+    /// Whether the file already has another card. This card is then programmed only if another
+    /// run has locked that one.
     pub spare: bool,
 }
 
@@ -161,7 +162,7 @@ impl Fit {
 
 /// Gives each file the first free card that it fits, and each other card the first file that fits it.
 ///
-/// Such another card is a spare unless it was chosen: reprogramming a card ends its owner's work.
+/// Those other cards are [spares](Pair::spare), unless the user chose them.
 pub fn pair(cards: &[Card], files: &[Xclbin], policy: Policy) -> Pairing {
     let mut pairing = Pairing::default();
     pairing.problems.extend(files.iter().filter_map(|file| policy.backend.objection(file)));

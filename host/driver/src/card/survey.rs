@@ -1,4 +1,4 @@
-//! The files that the user named and the cards that the machine has, side by side.
+//! Lists the xclbin files that the user named and the machine's cards, and pairs them.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use super::xclbin::{Xclbin, XclbinError};
 use crate::Patience;
 use crate::opencl::{self, Device, DeviceKind, Listing};
 
-/// What the user asked for.
+/// The firmware and the cards that the user asked for.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Request {
@@ -18,30 +18,31 @@ pub struct Request {
     pub devices: Vec<String>,
     /// The firmware's names for our kernels.
     pub renames: Vec<Rename>,
-    /// Whether a file goes on a card when their names leave it open that it fits.
+    /// Whether to pair a file with a card when their names neither prove nor disprove that it fits.
     pub assume_compatible: bool,
     /// Whether a card is programmed even with the file that it already holds, which empties its
     /// FIFOs. XRT decides this once in a process, so the first request must ask for it.
     pub fresh: bool,
-    /// What can stop the wait for a card that another run is using. Its timeout does not apply.
+    /// Stopping this ends the wait for a card that another run has locked. Its timeout does not
+    /// apply to that wait.
     pub patience: Option<Patience>,
 }
 
-/// What a [`Request`] comes to on this machine. Making one programs nothing.
+/// The files of a [`Request`], this machine's cards, and how they pair. It programs nothing.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Survey {
     /// The files that could be read.
     pub files: Vec<Xclbin>,
-    /// Why the others could not.
+    /// Why each of the other files could not be read.
     pub unreadable: Vec<XclbinError>,
     /// Every OpenCL device.
     pub devices: Result<Vec<Device>, opencl::Error>,
-    /// The cards among them, or the chosen ones in the order of their choice.
+    /// The devices that are cards. If the request chose cards, only those, in its order.
     pub cards: Vec<Device>,
     /// How [`Self::files`] pair with [`Self::cards`].
     pub pairing: Pairing,
-    /// What stands behind XRT.
+    /// Whether XRT drives real cards, or an emulation.
     pub backend: Backend,
 }
 

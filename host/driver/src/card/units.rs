@@ -16,14 +16,15 @@ pub struct Unit<'a> {
 /// For each of our kernels' names, the compute unit that runs it.
 type UnitSet<'a> = BTreeMap<&'a str, Unit<'a>>;
 
-/// For each of our kernels' names, the name that opens its compute unit.
+/// For each kernel of the plan, the `kernel:{instance}` name of the compute unit that runs it.
 pub type Names = BTreeMap<String, String>;
 
 /// The outcome of [`choose_units`].
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Choice {
-    /// Each set gives, for each of our kernels' names, the name that opens its compute unit.
+    /// The sets of compute units. Each maps every kernel of the plan to the `kernel:{instance}`
+    /// name of the unit that runs it.
     pub sets: Vec<Names>,
     /// Why the file cannot be used. If there is no problem, there is a set.
     pub problems: Vec<String>,

@@ -27,14 +27,14 @@ pub struct Room<'a, F> {
     pub known: F,
 }
 
-/// How far the search for an event's words has got.
+/// Where an event's words are in its room, as far as the downloaded words show.
 #[derive(Debug, PartialEq)]
 pub enum Location {
-    /// These words would tell more.
+    /// It is not yet known: download these words next.
     Need(Span),
     /// These spans, end to end, are the event.
     Found(Vec<Span>),
-    /// There is no telling. The span is what is worth keeping.
+    /// The event's end cannot be found, which is a fault. `read` has the words to show with it.
     Lost { read: Span, kind: FaultKind, index: usize, message: String },
 }
 

@@ -1,4 +1,9 @@
 //! Runs a pipeline's plans on an OpenCL device: a CPU, a GPU or FPGA cards.
+//!
+//! A *round* takes some events through every stage: one event on a card, and a whole batch where
+//! the kernels allow that. Before its kernels start, their output buffers are filled with
+//! [`MARKER`]. Afterwards, only the words that they wrote are downloaded. An event's *room* is the
+//! part of an output buffer that is reserved for it.
 
 mod argument;
 mod buffer;

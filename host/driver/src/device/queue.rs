@@ -40,9 +40,9 @@ impl DeviceQueue {
         Ok(Self { stages: stages.collect::<Result<_, _>>()?, work, has_run: false })
     }
 
-    /// Runs a round. Each stage starts when its inputs are there, so branches run side by side.
+    /// Runs a round. Each stage starts when its inputs are ready, so branches run side by side.
     ///
-    /// Gives a fault if the deadline passed, after which, as after an error, it must be retired.
+    /// Gives a fault if the deadline passed. After a fault or an error, call [`Self::retire`].
     pub fn run(&mut self, shared: &Shared, round: &mut Round<'_>) -> Result<Option<Fault>, Error> {
         self.stages.iter_mut().for_each(|stage| stage.phase = Phase::Waiting);
         let on_cpu = self.work.queue.context().device().kind == DeviceKind::Cpu;

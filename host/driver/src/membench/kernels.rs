@@ -11,11 +11,11 @@ use crate::opencl::{DeviceKind, Grid};
 pub enum Form {
     /// One work-item does it all, as on an FPGA.
     Single,
-    /// Each work-group takes a run of elements.
+    /// Each work-group takes a range of consecutive elements.
     Parallel {
         /// The work-items in a group, which take neighbouring elements.
         lanes: usize,
-        /// The least elements in a run.
+        /// The smallest number of elements that a work-group takes.
         span: usize,
     },
 }

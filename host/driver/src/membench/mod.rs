@@ -35,7 +35,7 @@ pub struct Benchmark {
     is_hung: bool,
 }
 
-/// How much work a measurement is, and how it is shared out.
+/// The size of a measurement, and whether its kernels run in one thread or many.
 #[derive(Clone, Copy, Debug)]
 pub struct Scale {
     /// The elements in a stream.

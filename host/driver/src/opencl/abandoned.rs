@@ -1,4 +1,5 @@
-//! What a command that has not ended may still use. Releasing it could block for ever.
+//! Keeps memory and kernels alive while a command that was given up may still be using them.
+//! Releasing them earlier could corrupt memory, or block for ever.
 
 use std::any::Any;
 use std::sync::Mutex;

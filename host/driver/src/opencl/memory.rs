@@ -17,7 +17,7 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    /// Allocates `len` bytes, which hold anything.
+    /// Allocates `len` bytes, and does not initialise them.
     pub fn new(context: &Context, len: usize) -> Result<Self, Error> {
         // Never write-only: XRT would not send such a buffer's marker to the card.
         Self::with_flags(context, len, CL_MEM_READ_WRITE)
