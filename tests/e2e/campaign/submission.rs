@@ -131,3 +131,17 @@ fn a_refused_submission_can_be_tried_again_with_other_options() {
     cluster.0.write("refused", "");
     cluster.campaign("--shards 2").exits(0);
 }
+
+#[test]
+fn no_earlier_verdict_or_saved_failure_stays_beside_a_new_submission() {
+    let cluster = Cluster::new(1001);
+    for _ in 0..3 {
+        cluster.campaign("--shards 2").exits(0);
+        assert!(!cluster.0.path("night/shard-1").exists());
+        cluster.0.write("night/shard-1/manifest.json", "");
+    }
+    assert!(cluster.0.path("night/previous/shard-1/manifest.json").exists());
+    cluster.0.write("slurm/squeue", "#!/bin/sh\necho 7");
+    cluster.campaign("--shards 2").exits(2).complains("still has jobs in the queue");
+    assert!(!cluster.0.path("night/report.xml").exists());
+}

@@ -19,8 +19,9 @@ use crate::flags::ReportArgs;
 
 /// Divide a run or fuzz among Slurm jobs, and merge their reports into one verdict
 ///
-/// Each job checks one shard: its share of the events. Submit the same command again to resume a
-/// campaign that was cut short. It runs anew if it had finished, or if a file that it names has changed.
+/// Each job checks one shard, which is its share of the events. To resume a campaign that was cut
+/// short, submit the same command again. Every shard runs anew if the campaign had finished, or if a
+/// file that the command names has changed.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
@@ -61,11 +62,15 @@ pub fn run(args: Args) -> Result<Status> {
         name: format!("lockstep-{}", hex::encode(&digest[..4])),
         cluster: folder.record.as_ref().and_then(|record| record.cluster.clone()),
     };
-    ensure!(
-        args.dry_run || !jobs.are_queued()?,
-        "this campaign still has jobs in the queue; wait, or end them with {}",
-        shell_line(jobs.scancel())
-    );
+    if !args.dry_run {
+        // First, so that no failure below leaves an earlier verdict in this one's place.
+        folder.set_aside(&folder.existing(MERGED.map(String::from)))?;
+        ensure!(
+            !jobs.are_queued()?,
+            "this campaign still has jobs in the queue; wait, or end them with {}",
+            shell_line(jobs.scancel())
+        );
+    }
     jobs.cluster = None;
 
     folder.write_scripts(&script)?;
@@ -81,11 +86,12 @@ pub fn run(args: Args) -> Result<Status> {
     if args.dry_run {
         if !work.stale.is_empty() {
             let (folder, stale) = (shell_line([text(&path)?]), shell_line(&work.stale));
-            say(&format!("(cd {folder} && mkdir -p {PREVIOUS} && mv {stale} {PREVIOUS})"));
+            say(&format!(
+                "(cd {folder} && mkdir -p {PREVIOUS} && mv --backup=numbered {stale} {PREVIOUS})"
+            ));
         }
-        // A record must never vouch for reports that other files gave.
-        if work.reason.is_none() {
-            record.cluster = folder.record.as_ref().and_then(|record| record.cluster.clone());
+        // An earlier record stays, or it would vouch for reports that other files gave.
+        if work.reason.is_none() && folder.record.is_none() {
             folder.write_record(&record)?;
         }
         return args.submit_all(&mut jobs, &path, &work.due, &mut 0).map(|()| Status::Success);

@@ -13,7 +13,7 @@ use super::named_files::{Fingerprints, first_change};
 pub const SHARD_SCRIPT: &str = "shard.sh";
 pub const MERGE_SCRIPT: &str = "merge.sh";
 pub const MERGED: [&str; 3] = ["report.json", "report.xml", "report.html"];
-/// Where the reports go that a new submission replaces.
+/// The folder for the results that a new submission replaces.
 pub const PREVIOUS: &str = "previous";
 const RECORD: &str = "submitted.json";
 
@@ -35,7 +35,7 @@ pub struct Folder {
 /// What a submission has to do.
 pub struct Work {
     pub due: Vec<u32>,
-    /// The reports that would otherwise pass for this submission's.
+    /// The reports and saved failures that would otherwise pass for this submission's.
     pub stale: Vec<String>,
     /// Why finished shards run again, if they do.
     pub reason: Option<String>,
@@ -86,13 +86,19 @@ impl Folder {
             None => Some("its files were not recorded, and may have changed".to_owned()),
         };
         let redone = self.finished.iter().filter(|_| reason.is_some());
-        let merged = MERGED.into_iter().filter(|name| self.path.join(name).exists());
-        let shard_reports = redone.chain(&self.unfinished).map(|&index| report(index));
+        let results = redone
+            .chain(&self.unfinished)
+            .flat_map(|&index| [report(index), format!("shard-{index}")]);
         Work {
             due: (0..shards).filter(|index| reason.is_some() || !is_finished(index)).collect(),
-            stale: merged.map(str::to_owned).chain(shard_reports).collect(),
+            stale: self.existing(MERGED.map(String::from).into_iter().chain(results)),
             reason,
         }
+    }
+
+    /// Those of these names that are in the folder.
+    pub fn existing(&self, names: impl IntoIterator<Item = String>) -> Vec<String> {
+        names.into_iter().filter(|name| self.path.join(name).exists()).collect()
     }
 
     pub fn write_scripts(&self, shard_script: &str) -> Result<()> {
@@ -108,12 +114,13 @@ impl Folder {
         Ok(())
     }
 
-    /// Moves reports to [`PREVIOUS`].
+    /// Moves results to [`PREVIOUS`], which keeps the latest of each name.
     pub fn set_aside(&self, names: &[String]) -> Result<()> {
         let previous = self.path.join(PREVIOUS);
         for name in names {
-            fs::create_dir_all(&previous)
-                .and_then(|()| fs::rename(self.path.join(name), previous.join(name)))
+            let place = previous.join(name);
+            if place.is_dir() { fs::remove_dir_all(&place) } else { fs::create_dir_all(&previous) }
+                .and_then(|()| fs::rename(self.path.join(name), &place))
                 .with_context(|| format!("cannot move {name} to {}", previous.display()))?;
         }
         Ok(())
