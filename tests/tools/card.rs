@@ -5,6 +5,7 @@ mod library;
 mod memory;
 pub mod packer;
 mod runs;
+mod sharing;
 mod xrt;
 
 pub use xrt::Xrt;

@@ -3,6 +3,7 @@
 
 mod commands;
 mod flags;
+mod logging;
 mod progress;
 mod signals;
 mod status;

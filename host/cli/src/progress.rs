@@ -21,7 +21,7 @@ pub fn monitor() -> Monitor {
 }
 
 /// Shows how far the work is, its rate and the time left. Threads may share it; dropping it clears it.
-struct Progress {
+pub struct Progress {
     bar: ProgressBar,
     shows_at: std::sync::Mutex<Option<Instant>>,
 }
@@ -43,7 +43,7 @@ impl Progress {
     }
 
     /// Shows only that `work`, which cannot be counted, goes on and for how long.
-    fn unmeasured(work: &'static str) -> Self {
+    pub fn unmeasured(work: &'static str) -> Self {
         let elapsed = move |state: &ProgressState, output: &mut dyn std::fmt::Write| {
             if state.elapsed() >= PATIENCE {
                 _ = write!(output, "{work}, {:.1} s so far", state.elapsed().as_secs_f32());

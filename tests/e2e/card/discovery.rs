@@ -19,7 +19,7 @@ fn alone(folder: &Folder, library: &str, arguments: &str) -> Outcome {
 fn a_driver_that_does_not_load_is_named_and_blocks_no_other() {
     let (folder, library) = (Folder::default(), "/nowhere/libxilinxopencl.so");
     alone(&folder, library, "devices").exits(2).complains(library);
-    beside_pocl(&folder, library, "devices").exits(0).says("Portable Computing Language");
+    beside_pocl(&folder, library, "devices").exits(0).says("Portable").complains(library);
 }
 
 #[test]
@@ -29,7 +29,8 @@ fn a_card_that_cannot_be_opened_is_left_out_and_the_next_keeps_its_index() {
     Outcome::of(folder.program("cc").args(["-shared", "-fPIC", "driver.c", "-o", "driver.so"]))
         .exits(0);
     let library = folder.path("driver.so").display().to_string();
-    let listed = alone(&folder, &library, "devices --json").exits(0).json();
+    let listed = alone(&folder, &library, "devices --json").exits(0);
+    let listed = listed.complains("warning: ").complains("could not open device 0").json();
     assert_eq!(listed["devices"].as_array().unwrap().len(), 1);
     assert_eq!(listed["devices"][0]["index"], 1);
 }

@@ -89,3 +89,28 @@ fn the_buffers_of_all_stages_must_fit_their_bank_together() {
     xrt.lockstep(run).exits(2).complains("MiB together, and it holds 256 MiB");
     xrt.lockstep(&format!("{run} --stage slicing")).exits(1).says("wrote nothing");
 }
+
+#[test]
+fn a_run_says_that_the_card_may_hold_old_words_and_its_replay_loads_afresh() {
+    const FORCED: &str = "force_program_xclbin=true status=0";
+    let xrt = Xrt::noop();
+    xrt.pack("pixel.xclbin", "pixel", 1);
+    let run = xrt.lockstep(&format!("{RUN} --set words=8 --out out --verbose")).exits(1);
+    assert!(!run.stderr.contains(FORCED));
+    let printed = run.says("--fresh loads it again").stdout;
+    let replay = printed.lines().find_map(|line| line.strip_prefix("Reproduce: lockstep "));
+    let replay = xrt.lockstep(&format!("{} --verbose", replay.unwrap())).exits(1).complains(FORCED);
+    assert!(!replay.stdout.contains("--fresh loads it again"));
+}
+
+#[test]
+fn verbose_traces_each_call_with_its_status_and_time() {
+    let xrt = Xrt::noop();
+    xrt.pack("pixel.xclbin", "pixel", 1);
+    let trace = xrt.lockstep(&format!("{RUN} --set words=8 --verbose --json")).exits(1);
+    assert_eq!(trace.json()["events"], 6);
+    for call in ["clGetPlatformIDs", "clSetKernelArg", "clEnqueueNDRangeKernel", "clReleaseEvent"] {
+        let line = trace.stderr.lines().find(|line| line.contains(call));
+        assert!(line.unwrap().contains("status=CL_SUCCESS time="), "{line:?}");
+    }
+}

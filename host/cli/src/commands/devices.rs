@@ -12,17 +12,17 @@ use serde_json::{Value, json};
 
 use super::Status;
 
-/// List the OpenCL devices, what each xclbin holds and how they would pair
+/// List the OpenCL devices and FPGA cards, or show what an xclbin holds
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lockstep devices --xclbin decoder.xclbin")]
 pub struct Args {
-    /// Firmware to describe, and to pair with the cards
+    /// Show the kernels in this firmware, and which card it would go on; nothing is programmed
     #[arg(long = "xclbin", value_name = "FILE", num_args = 1..)]
     xclbins: Vec<PathBuf>,
-    /// Pair with this card: its index, PCIe address or part of its name (repeatable)
+    /// Use this card for the xclbin, by its index, PCIe address or part of its name; repeatable
     #[arg(long = "device", value_name = "DEVICE", requires = "xclbins")]
     devices: Vec<String>,
-    /// Pair a file with a card although their shells' names do not prove that it fits
+    /// Use a card even if its name does not show that the xclbin was built for it
     #[arg(long, requires = "xclbins")]
     assume_compatible: bool,
     /// Print JSON
@@ -159,7 +159,11 @@ fn pairing_text(survey: &Survey) -> Option<String> {
     for (position, card) in survey.cards.iter().enumerate() {
         let pair = survey.pairing.pairs.iter().find(|pair| pair.card == position);
         let outcome = pair.map_or("left alone".to_owned(), |pair| {
-            let when = if pair.spare { ", if --device chooses this card" } else { "" };
+            let when = if pair.spare {
+                ", if --device chooses this card or the others are in use"
+            } else {
+                ""
+            };
             format!("gets {}{when}", survey.files[pair.file].path.display())
         });
         lines.push(format!("  {card}: {outcome}"));

@@ -19,7 +19,7 @@ pub struct Args {
     /// The language to write
     #[arg(long, value_name = "LANGUAGE")]
     lang: Language,
-    /// Whose layouts to write: a layout, a pipeline, PIPELINE:PORT, or a layout or pipeline file [default: all built-in layouts]
+    /// The layouts to write: the name of a layout, a pipeline, PIPELINE:PORT, or a layout or pipeline file [default: all built-in layouts]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// The name of the package or include guard [default: the first NAME, with _layouts]

@@ -24,6 +24,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::flags::remove_earlier_reports;
+use crate::logging;
 use crate::status::{Status, complain};
 
 /// Checks FPGA firmware against a bit-exact model, and names the first field that differs.
@@ -80,10 +81,13 @@ pub fn main() -> ExitCode {
 fn run(words: &[OsString]) -> anyhow::Result<Status> {
     let parsed = CommandLine::try_parse_from(words);
     let asks_for_help = parsed.as_ref().is_err_and(|error| !error.use_stderr());
-    if !asks_for_help && words.iter().all(|word| word != "campaign") {
+    let command = words.iter().skip(1).find(|word| *word != "--verbose");
+    if !asks_for_help && command.is_none_or(|command| command != "campaign") {
         remove_earlier_reports(words)?;
     }
-    match parsed.unwrap_or_else(|error| error.exit()).command {
+    let CommandLine { command, verbose } = parsed.unwrap_or_else(|error| error.exit());
+    logging::start(verbose);
+    match command {
         Command::Init(args) => init::run(args),
         Command::Run(args) => run::run(args),
         Command::Model(args) => model::run(args),

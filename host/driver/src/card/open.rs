@@ -164,6 +164,7 @@ impl Checked {
         if self.request.fresh {
             opencl::load_afresh().map_err(Error::Programming)?;
         }
+        let _progress = tracing::info_span!("programming the card").entered();
         let start = Instant::now();
         let mut placements = Vec::new();
         for (pair, taken) in pairs.iter().zip(taken) {

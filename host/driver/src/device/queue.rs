@@ -16,8 +16,9 @@ use crate::{Error, GaveUp};
 const START_UP: Duration = Duration::from_secs(120);
 
 pub struct DeviceQueue {
-    work: Work,
     stages: Vec<StageRun>,
+    /// Dropped after the stages' buffers, as it holds a card's lock.
+    work: Work,
     has_run: bool,
 }
 
@@ -49,7 +50,7 @@ impl DeviceQueue {
         // A CPU runtime finishes compiling a kernel at its first launch.
         let is_first = !std::mem::replace(&mut self.has_run, true);
         let _progress =
-            (on_cpu && is_first).then(|| tracing::info_span!("Starting kernels").entered());
+            (on_cpu && is_first).then(|| tracing::info_span!("compiling the kernels").entered());
         let (start, mut deadline) = (Instant::now(), shared.patience.deadline());
         while !self.advance(round)? {
             if on_cpu && !self.is_running()? {

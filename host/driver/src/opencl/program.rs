@@ -53,7 +53,6 @@ impl Program {
         if source.contains('\0') || options.contains('\0') {
             return Err(Error::Build("the source holds a NUL byte".to_owned()));
         }
-        let _progress = tracing::info_span!("Compiling kernels").entered();
         let handle = call("clCreateProgramWithSource", "take a kernel's source", || {
             opencl3::program::Program::create_from_source(&context.handle, source)
         })?;
@@ -64,7 +63,6 @@ impl Program {
     ///
     /// Runtimes trust these bytes: check a file before it gets here.
     pub fn load(context: &Context, binary: &[u8], options: &str) -> Result<Self, Error> {
-        let _progress = tracing::info_span!("Loading kernels").entered();
         let device = context.device();
         if device.kind == DeviceKind::Card {
             xilinx::note_load();

@@ -10,31 +10,31 @@ use lockstep_host::opencl::DeviceKind;
 use crate::pipelines::{Setting, Settings};
 
 pub const SETTINGS: &[Setting] = &[
-    Setting { key: "modes", default: "all 16", about: "Modes to run, as a list" },
+    Setting { key: "modes", default: "all 16", about: "the modes to run, such as loads8,stores8" },
     Setting {
         key: "streams",
         default: "those of the modes",
-        about: "Stream counts from 1 to 64, as a list, for modes of your own",
+        about: "measure modes with these numbers of streams, such as 2,16; from 1 to 64",
     },
     Setting {
         key: "width",
         default: "those of the modes",
-        about: "Access widths from 1 to 64 elements, as a list, for modes of your own",
+        about: "measure modes that take this many elements in a step, such as 1,8; from 1 to 64",
     },
     Setting {
         key: "elements",
         default: "10000000; on a CPU 2000000",
-        about: "Elements of 8 bytes in each stream",
+        about: "the elements, of 8 bytes, in each stream",
     },
-    Setting { key: "iterations", default: "5", about: "Timed repetitions, after one to warm up" },
+    Setting { key: "iterations", default: "5", about: "the timed repetitions" },
     Setting {
         key: "form",
         default: "parallel; on a card single",
-        about: "single (one work-item) or parallel",
+        about: "single (one thread, as on an FPGA) or parallel",
     },
 ];
 
-/// Of both streams and widths. A kernel's arguments and its unrolled code have to stay small.
+/// The limits of a mode's streams and of its width, which keep a kernel's arguments and code small.
 const RANGE: RangeInclusive<usize> = 1..=64;
 const ELEMENTS: usize = 10_000_000;
 /// Still beyond a CPU's caches, and over in seconds.

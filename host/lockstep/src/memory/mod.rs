@@ -16,7 +16,7 @@ use self::results::Results;
 use crate::pipelines::settings_table;
 use crate::target::cards;
 use crate::text::table;
-use crate::{Check, DeviceChoice, Error, Outcome, Target, Work};
+use crate::{Check, DeviceChoice, Error, Monitor, Outcome, Target, Work};
 
 /// Kernels on a device, with the names that open them.
 struct Loaded {
@@ -38,8 +38,8 @@ fn measure_into(check: &Check, outcome: &mut Outcome) -> Result<()> {
     let patience = monitor.patience(options.timeout.unwrap_or_else(|| target.default_timeout()));
     outcome.subject.settings = choices.given.clone();
     let Loaded { program, names, scale } = match target {
-        Target::Default => compile(&DeviceChoice::default(), &choices, outcome)?,
-        Target::Device(choice) => compile(choice, &choices, outcome)?,
+        Target::Default => compile(&DeviceChoice::default(), &choices, monitor, outcome)?,
+        Target::Device(choice) => compile(choice, &choices, monitor, outcome)?,
         Target::Cards(request) => {
             let mut request = request.clone();
             request.patience = Some(patience.clone());
@@ -100,7 +100,12 @@ pub fn listing(settings: &[String], as_source: bool, as_json: bool) -> Result<St
     ))
 }
 
-fn compile(choice: &DeviceChoice, choices: &Choices, outcome: &mut Outcome) -> Result<Loaded> {
+fn compile(
+    choice: &DeviceChoice,
+    choices: &Choices,
+    monitor: &Monitor,
+    outcome: &mut Outcome,
+) -> Result<Loaded> {
     ensure!(
         choice.form.is_none(),
         "bench memory has no --plan; give --set form=single or parallel"
@@ -111,6 +116,7 @@ fn compile(choice: &DeviceChoice, choices: &Choices, outcome: &mut Outcome) -> R
     membench::check_size(Some(&device), &choices.modes, scale.elements)?;
     let text = choice.source_text()?.unwrap_or_else(|| membench::source(&choices.modes));
     outcome.subject.own_kernels = choice.source.is_none();
+    let _compiling = monitor.begin(Work::Uncounted("compiling the kernels"));
     let program = Program::compile(&Context::new(&device)?, &text, &scale.form.options())?;
     Ok(Loaded { program, names: BTreeMap::new(), scale })
 }
