@@ -105,6 +105,15 @@ fn a_large_event_number_takes_little_memory() {
 }
 
 #[test]
+fn a_ports_fixed_length_splits_a_flat_file() {
+    let pipeline = "format = 1\nmodel = 'cp {in}/a.hex {out}/b.hex; cp {in}/a.len {out}/b.len'\n\
+        [ports]\na = { width = 8, words = 4 }\nb = 8\n[stages.copy]\ninputs = ['a']\noutputs = ['b']\n";
+    let folder = holding(&[("p.toml", pipeline), ("in.dat", "1 2 3 4 5 6 7 18\n")]);
+    let run = "run p.toml a=in.dat --radix 10 --exec 'cp {in}/a.hex {out}/b.hex'";
+    folder.lockstep(run).exits(0).says("2 of 2 events");
+}
+
+#[test]
 fn show_reads_a_vector_set_and_standard_input() {
     let folder = Folder::default();
     folder.lockstep("model pixel --events 2 --set words=4 --out set").exits(0);

@@ -4,7 +4,7 @@ use super::format::extension;
 use super::formats::{self, decimal_rows, memory, unsupported};
 use super::input::Input;
 use super::open::is_text;
-use super::word::{BINARY_PREFIX, Word, has_binary_prefix, is_padded, strip_prefix};
+use super::word::{Word, has_binary_prefix, is_padded, strip_prefix};
 use super::{FileError, FileFormat, Parsed, Radix, ReadOptions};
 
 /// What the start of a file shows.
@@ -46,11 +46,16 @@ impl Guess {
             Self::Plain(FileFormat::Memh) if !is_said => {
                 let head = input.head();
                 let words = memory::words_in(&head);
+                if words.len() > 1 && words.iter().all(|word| has_binary_prefix(word)) {
+                    return Some(
+                        "it is read as hex, but its words start with 0b: if it is binary, pass --radix 2",
+                    );
+                }
                 let is_decimal = |word: &&str| word.bytes().all(|digit| digit.is_ascii_digit());
                 (words.iter().all(is_decimal) && !words.iter().all(|word| is_one_digit(word)))
                     .then_some(
                         "it is read as hex, but starts with only the digits 0 to 9: \
-                        if it is decimal, pass --radix 10",
+                        if it is decimal, pass --radix 10, or radix=10 to its --expected or --actual",
                     )
             }
             _ => None,
@@ -141,10 +146,6 @@ fn guess_list(words: &[&str], input: &Input, options: &ReadOptions) -> Guess {
     let others = words.iter().filter(|word| !word.bytes().all(is_digit)).count();
     if others > 1 && others * 2 > words.len() {
         return Guess::Foreign(unsupported::UNKNOWN_TEXT);
-    }
-    let is_said = options.radix.is_some() || FileFormat::is_named_hex(&input.path);
-    if !is_said && words.len() > 2 && words.iter().all(|word| has_binary_prefix(word)) {
-        return Guess::Foreign(BINARY_PREFIX);
     }
     let has_binary_digits = |word: &&str| word.bytes().all(|c| b"01_-xXzZuUwWlLhH".contains(&c));
     let may_be_binary = words.iter().all(has_binary_digits)

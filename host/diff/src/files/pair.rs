@@ -119,15 +119,15 @@ fn settled_by(digits: u32, other: &VectorFile) -> Guess {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Need {
     None,
-    /// It is a list that can be read in that radix.
+    /// It is a list or a test bench's table that can be read in that radix.
     List {
         is_padded: bool,
     },
-    /// It is a table that states no radix.
-    Table,
+    /// It is an ILA export that states no radix.
+    Capture,
 }
 
-/// Leaves a shared radix to the file that needs it most.
+/// Takes a shared radix from a file that cannot be in it, or that looks like hex beside an ILA export.
 fn share_radix(inputs: &[Input; 2], options: &mut [ReadOptions; 2]) -> Result<(), FileError> {
     let need = |side: usize| {
         let options = &options[side];
@@ -137,7 +137,10 @@ fn share_radix(inputs: &[Input; 2], options: &mut [ReadOptions; 2]) -> Result<()
         let head = inputs[side].head();
         let words = memory::words_in(&head);
         if formats::is_table_without_radix(&head, options.column.as_deref()) {
-            Need::Table
+            match formats::signature(&head) {
+                Some(FileFormat::IlaCsv) => Need::Capture,
+                _ => Need::List { is_padded: false },
+            }
         } else if words.iter().all(|word| Word::default().parse(word, radix).is_ok()) {
             Need::List {
                 is_padded: radix == Radix::Decimal && words.iter().any(|it| is_padded(it)),

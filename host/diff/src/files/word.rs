@@ -286,10 +286,6 @@ pub(super) fn strip_prefix(text: &str) -> Option<&str> {
     text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")).filter(|digits| !digits.is_empty())
 }
 
-/// Why words that all pass [`has_binary_prefix`] are not read unasked.
-pub(super) const BINARY_PREFIX: &str =
-    "every word starts with 0b, so they may be binary or hex: pass --radix 2 or --radix 16";
-
 /// Whether a word is as Python prints a number in binary. It is also a hex word.
 pub(super) fn has_binary_prefix(text: &str) -> bool {
     text.strip_prefix("0b")

@@ -35,6 +35,18 @@ fn no_shared_option_reads_a_hex_file_as_decimal() {
 }
 
 #[test]
+fn a_table_shares_its_radix_with_a_list_that_looks_like_it() {
+    let beside_a_table = |list, cell: &str| {
+        let table = format!("time (ns) d\n4 {cell}\n");
+        read_named([("a.dat", list), ("b.txt", &table)], [&set("radix=10 column=d"); 2])
+    };
+    assert_eq!(beside_a_table("16", "16"), "10 = 10");
+    assert_eq!(beside_a_table("16", "0x10"), "10 = 10");
+    assert_eq!(beside_a_table("1a", "26"), "1a = 1a");
+    assert!(beside_a_table("010", "16").contains("leading zeros"));
+}
+
+#[test]
 fn digits_that_may_be_hex_or_decimal_are_asked_about() {
     let (values, digits) = (("out.dat", "1.0\n2.0\n"), ("rtl.txt", "1\n2\n"));
     let typed = set("type=ap_fixed<8,4>");
@@ -53,7 +65,7 @@ fn a_list_that_may_be_decimal_says_so() {
     assert!(notes("0\n140\n517\n", &plain()).contains("--radix 10"));
     assert!(notes("1 2\n", &set("type=ap_fixed<8,4>")).contains("read as decimal"));
     assert_eq!(notes("0\n14a\n", &plain()) + &notes("140\n", &set("radix=16")), "");
-    refused("0b1\n0b10\n0b11\n", &plain(), 0, "--radix 2");
+    assert!(notes("0b1\n0b10\n", &plain()).contains("--radix 2"));
     assert_eq!(words("0b1\n0b10\n0b11\n", &set("radix=2")), "1 2 3");
     assert_eq!(read(&save_as("a.hex", "140\n").path, &plain()).unwrap().notes, [""; 0]);
 }

@@ -25,12 +25,13 @@ pub(super) struct Header {
 pub(super) fn dialect(line: &str) -> Option<FileFormat> {
     let line = line.trim_start_matches('"');
     let is_timed = line.starts_with("time") && line.contains("s)");
+    let has = |name| line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == name);
     if !line.starts_with(['#', '/']) && line.contains("sample in buffer") {
         Some(FileFormat::IlaCsv)
     } else if line.starts_with("time unit") {
         Some(FileFormat::SignalTapCsv)
     } else {
-        (is_timed && (line.contains("bx") || !line.contains([',', ';'])))
+        (is_timed && (has("bx") || has("addr") && !line.contains([',', ';'])))
             .then_some(FileFormat::SimTable)
     }
 }

@@ -1,9 +1,7 @@
 //! How the words of a column are written.
 
 use crate::files::decimal::Values;
-use crate::files::word::{
-    BINARY_PREFIX, Word, has_binary_prefix, is_padded, is_unknown, strip_prefix,
-};
+use crate::files::word::{Word, has_binary_prefix, is_padded, is_unknown, strip_prefix};
 use crate::files::{Parsed, Radix, ReadOptions, VectorFile, quoted};
 
 pub(super) enum Notation {
@@ -48,6 +46,8 @@ impl Notation {
         let may_be_binary = cells().all(|cell| is_binary(cell) && strip_prefix(cell).is_none());
         let radix = if cells().any(is_real) {
             return Values::new(file, options).map(|values| Some(Self::Values(values)));
+        } else if cells().next().is_some() && cells().all(|cell| strip_prefix(cell).is_some()) {
+            Radix::Hex
         } else if let Some(radix) = options.radix {
             radix
         } else if may_be_binary
@@ -55,7 +55,7 @@ impl Notation {
         {
             Radix::Binary
         } else if cells().any(|cell| cell.len() > 2) && cells().all(has_binary_prefix) {
-            return Err(BINARY_PREFIX.into());
+            return Err("every word starts with 0b: pass --radix 2 or --radix 16".into());
         } else if !may_be_binary && cells().any(has_letter) {
             Radix::Hex
         } else if options.fixed_point.is_some() && !cells().any(is_padded) {
