@@ -111,6 +111,8 @@ pub struct Batch {
     pub unread: Option<BTreeMap<(usize, String), usize>>,
     /// What an instrumented target told of its path through an event, by the event's position.
     pub traces: Vec<(usize, Vec<u64>)>,
+    /// The ports whose words came with no counts, and are only cut at the expected lengths so far.
+    pub(crate) uncounted: Vec<String>,
 }
 
 impl Batch {
@@ -162,6 +164,7 @@ impl Batch {
         self.faults.clear();
         (self.marker, self.unread) = (None, None);
         self.traces.clear();
+        self.uncounted.clear();
     }
 }
 

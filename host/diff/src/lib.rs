@@ -21,6 +21,7 @@ mod levels;
 mod marker;
 mod masks;
 mod port;
+mod reals;
 mod tally;
 mod tolerance;
 mod values;

@@ -246,6 +246,19 @@ impl Tally {
         keep_earliest(&mut self.failing, other.failing, Self::MAX_FAILING_EVENTS, |one| one.event);
     }
 
+    /// Adds the tally of other ports in the same events. An event agrees if it does in both.
+    pub fn join(&mut self, mut other: Self) {
+        let events = self.events.max(other.events);
+        let mut failing = self.events - self.events_matching + other.events - other.events_matching;
+        other.failing.retain_mut(|more| {
+            let held = self.failing.iter_mut().find(|held| held.event == more.event);
+            failing -= u64::from(held.is_some());
+            held.map(|held| held.ports.append(&mut more.ports)).is_none()
+        });
+        self.merge(other);
+        (self.events, self.events_matching) = (events, events.saturating_sub(failing));
+    }
+
     pub(crate) fn add_group(&mut self, group: Group) {
         match self.groups.binary_search_by(|held| held.key().cmp(&group.key())) {
             Ok(position) => self.groups[position].merge(group),

@@ -40,8 +40,8 @@ pub struct Words {
     width: u32,
     len: usize,
     /// Held as `u64`, so that the words can be viewed as any integer type.
-    cells: Vec<u64>,
-    /// Holds the words in place of `cells`, until they are changed.
+    storage: Vec<u64>,
+    /// Holds the words in place of `storage`, until they are changed.
     shared: Option<Arc<dyn SharedBytes>>,
     /// Masks in the words' own layout, ending with the last word that has an unknown bit.
     unknown: Masks,
@@ -50,7 +50,7 @@ pub struct Words {
 impl Words {
     /// No words, of `width` bits each.
     pub const fn new(width: u32) -> Self {
-        Self { width, len: 0, cells: Vec::new(), shared: None, unknown: Masks::new() }
+        Self { width, len: 0, storage: Vec::new(), shared: None, unknown: Masks::new() }
     }
 
     /// A copy of `words`. `T` is as for [`Self::grow`].
@@ -86,7 +86,7 @@ impl Words {
 
     /// All the words.
     pub fn view(&self) -> WordSlice<'_> {
-        let memory = self.shared.as_deref().map_or(self.cells.as_bytes(), AsRef::as_ref);
+        let memory = self.shared.as_deref().map_or(self.storage.as_bytes(), AsRef::as_ref);
         let bytes = &memory[..self.len * bytes_per_word(self.width)];
         WordSlice { width: self.width, bytes, unknown: self.unknown.as_slice() }
     }
@@ -94,7 +94,7 @@ impl Words {
     /// All the words' bytes.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         self.unshare();
-        &mut self.cells.as_mut_bytes()[..self.len * bytes_per_word(self.width)]
+        &mut self.storage.as_mut_bytes()[..self.len * bytes_per_word(self.width)]
     }
 
     /// Appends `count` words for the caller to write. Until then they hold earlier words, or zero.
@@ -107,11 +107,11 @@ impl Words {
         self.unshare();
         let stride = bytes_per_word(self.width);
         let range = self.len * stride..(self.len + count) * stride;
-        if self.cells.len() * 8 < range.end {
-            self.cells.resize(range.end.div_ceil(8), 0);
+        if self.storage.len() * 8 < range.end {
+            self.storage.resize(range.end.div_ceil(8), 0);
         }
         self.len += count;
-        <[T]>::mut_from_bytes(&mut self.cells.as_mut_bytes()[range])
+        <[T]>::mut_from_bytes(&mut self.storage.as_mut_bytes()[range])
             .expect("the type fits the words")
     }
 

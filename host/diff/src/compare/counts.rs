@@ -120,12 +120,12 @@ impl PortCounts {
         total.findings_total += outcome.total;
         total.words_differing += outcome.words;
         total.words_extra += outcome.extra;
-        let cell = |group: &mut OpenGroup| {
+        let count_of = |group: &mut OpenGroup| {
             group.seen.event.add(event.into());
             let name = group.field().unwrap_or_else(|| format!("({})", group.key.0));
             (name, group.count - mem::replace(&mut group.recorded, group.count))
         };
-        self.groups.iter_mut().filter(|group| group.count > group.recorded).map(cell).collect()
+        self.groups.iter_mut().filter(|group| group.count > group.recorded).map(count_of).collect()
     }
 
     /// Adds the port to a tally.

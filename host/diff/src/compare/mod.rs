@@ -109,7 +109,7 @@ impl Comparison {
         // The ports that differ, each with the stage at the root of its difference.
         let mut blamed: Vec<(&str, &str)> = Vec::new();
         let mut stages = Vec::new();
-        let mut cells = BTreeMap::new();
+        let mut by_field = BTreeMap::new();
         for &rank in ranks {
             let (port, rule) = &self.ports[rank];
             let room = if too_late { 0 } else { Tally::MAX_FINDINGS - tally.findings.len() };
@@ -142,9 +142,9 @@ impl Comparison {
                     }
                 }
             }
-            cells.extend(record(event, outcome, room, &mut counts[rank], tally));
+            by_field.extend(record(event, outcome, room, &mut counts[rank], tally));
         }
-        close_event(event, cells, tally);
+        close_event(event, by_field, tally);
     }
 
     /// Whether a port is compared, or is the same for both sides because it is an input.
@@ -168,8 +168,8 @@ impl Comparison {
         remark.stage = named.and(port.producer.as_ref()).map(|by| by.stage.clone());
         score.report(remark, 0);
         let room = Tally::MAX_FINDINGS - tally.findings.len();
-        let cells = record(at.event(), score.outcome, room, &mut counts[rank], tally);
-        close_event(at.event(), cells.into_iter().collect(), tally);
+        let by_field = record(at.event(), score.outcome, room, &mut counts[rank], tally);
+        close_event(at.event(), by_field.into_iter().collect(), tally);
     }
 }
 
@@ -182,9 +182,9 @@ fn record(
     counts: &mut PortCounts,
     tally: &mut Tally,
 ) -> Option<(String, BTreeMap<String, u64>)> {
-    let cells = counts.record(event, &mut outcome, tally);
+    let by_field = counts.record(event, &mut outcome, tally);
     tally.findings.extend(outcome.findings.into_iter().take(room));
-    (outcome.total > 0).then(|| (counts.tally.name.clone(), cells))
+    (outcome.total > 0).then(|| (counts.tally.name.clone(), by_field))
 }
 
 fn close_event(event: u64, ports: BTreeMap<String, BTreeMap<String, u64>>, tally: &mut Tally) {

@@ -278,13 +278,21 @@ impl<'a> Score<'a> {
         actual: WordSlice<'_>,
         earlier: impl Fn(i64) -> Option<WordSlice<'w>>,
     ) {
-        if self.outcome.words > 0 && !actual.is_empty() {
-            let mut shifts = (1..=MAX_EVENT_SHIFT).flat_map(|events| [events, -events]);
-            let shift = shifts
-                .find(|&shift| earlier(shift).is_some_and(|words| words.is_identical(actual)));
+        if self.outcome.words > 0 {
+            let shift = event_shift(actual, earlier);
             Spread::widen(&mut self.counts.tally.event_shift, shift.map(Spread::of));
         }
     }
+}
+
+/// How many events late some words are, if `earlier` gives just those for a number of events before.
+pub(super) fn event_shift<'w>(
+    actual: WordSlice<'_>,
+    earlier: impl Fn(i64) -> Option<WordSlice<'w>>,
+) -> Option<i64> {
+    let mut shifts = (1..=MAX_EVENT_SHIFT).flat_map(|events| [events, -events]);
+    let is_there = |&shift: &i64| earlier(shift).is_some_and(|words| words.is_identical(actual));
+    shifts.find(is_there).filter(|_| !actual.is_empty())
 }
 
 /// How many words late the actual side is, if the first gap comes before any agreement or is made

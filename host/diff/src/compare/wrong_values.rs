@@ -10,14 +10,14 @@ use crate::words::low_bits;
 use crate::{BitTally, FieldTally, PortTally, Spread, WordSlice};
 
 /// For each byte, its bits spread over the eight bytes of a `u64`, so that one sum counts them all.
-const LANES: [u64; 256] = {
-    let mut lanes = [0; 256];
+const BIT_COUNTERS: [u64; 256] = {
+    let mut counters = [0; 256];
     let mut byte = 1;
     while byte < 256 {
-        lanes[byte] = lanes[byte / 2] << 8 | (byte & 1) as u64;
+        counters[byte] = counters[byte / 2] << 8 | (byte & 1) as u64;
         byte += 1;
     }
-    lanes
+    counters
 };
 
 pub(super) struct WrongValues<'a> {
@@ -28,9 +28,9 @@ pub(super) struct WrongValues<'a> {
     width: u32,
     /// The indices of the least and the greatest wrong word, if the words are wide.
     extremes: Option<[usize; 2]>,
-    /// For each byte of a word, the lanes of its raised and of its cleared bits.
-    lanes: Vec<[u64; 2]>,
-    words_in_lanes: u8,
+    /// For each byte of a word, the counters of its raised and of its cleared bits.
+    counters: Vec<[u64; 2]>,
+    words_counted: u8,
     bits: Vec<BitTally>,
 }
 
@@ -42,8 +42,8 @@ impl<'a> WrongValues<'a> {
             written,
             extremes: None,
             width: sides.expected.width(),
-            lanes: vec![[0; 2]; stride],
-            words_in_lanes: 0,
+            counters: vec![[0; 2]; stride],
+            words_counted: 0,
             bits: vec![BitTally::default(); 8 * stride],
         }
     }
@@ -59,13 +59,14 @@ impl<'a> WrongValues<'a> {
     ) {
         let (expected, actual) =
             (self.sides.expected.word(expected), self.sides.actual.word(actual));
-        for (([raised, cleared], wrong), actual) in self.lanes.iter_mut().zip(wrong).zip(actual) {
-            *raised += LANES[usize::from(wrong & actual)];
-            *cleared += LANES[usize::from(wrong & !actual)];
+        for (([raised, cleared], wrong), actual) in self.counters.iter_mut().zip(wrong).zip(actual)
+        {
+            *raised += BIT_COUNTERS[usize::from(wrong & actual)];
+            *cleared += BIT_COUNTERS[usize::from(wrong & !actual)];
         }
-        self.words_in_lanes += 1;
-        if self.words_in_lanes == u8::MAX {
-            self.empty_lanes();
+        self.words_counted += 1;
+        if self.words_counted == u8::MAX {
+            self.flush_counters();
         }
         if self.width > u64::BITS {
             return self.add_wide(expected, written, port);
@@ -112,20 +113,20 @@ impl<'a> WrongValues<'a> {
         port.bits_reversed += is_moved(&|index| width - 1 - index);
     }
 
-    fn empty_lanes(&mut self) {
-        for (lanes, bits) in self.lanes.iter_mut().zip(self.bits.chunks_mut(8)) {
-            let [raised, cleared] = std::mem::take(lanes).map(u64::to_le_bytes);
+    fn flush_counters(&mut self) {
+        for (counters, bits) in self.counters.iter_mut().zip(self.bits.chunks_mut(8)) {
+            let [raised, cleared] = std::mem::take(counters).map(u64::to_le_bytes);
             for ((bit, raised), cleared) in bits.iter_mut().zip(raised).zip(cleared) {
                 bit.raised += u64::from(raised);
                 bit.cleared += u64::from(cleared);
             }
         }
-        self.words_in_lanes = 0;
+        self.words_counted = 0;
     }
 
     /// Adds the counts to the port's.
     pub fn finish(mut self, port: &mut PortTally) {
-        self.empty_lanes();
+        self.flush_counters();
         let is_wrong = |bit: &BitTally| bit.raised + bit.cleared > 0;
         let byte = |bits: &[BitTally]| {
             bits.iter().rev().fold(0, |byte, bit| byte << 1 | u8::from(is_wrong(bit)))

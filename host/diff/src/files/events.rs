@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::reader::Reader;
-use super::{Boundaries, FileError, Radix, ReadOptions, VectorFile};
+use super::{Boundaries, FileError, FileFormat, Radix, ReadOptions, VectorFile};
 use crate::{AnyError, Batch, Dump, EventReader, Format, Framing, Grammar, Port, WordSlice};
 
 /// Streams a file into `port`, split by the port's grammar, or else by the file's own events, or
@@ -21,6 +21,13 @@ pub fn events(
     }
     if own.format != options.format {
         reader.file.note("it is named as hex, so --format does not apply to it");
+    }
+    let holds_values = matches!(
+        reader.file.format,
+        FileFormat::DecimalRows | FileFormat::AiePlio | FileFormat::Npy
+    );
+    if let Some(fixed_point) = options.fixed_point.filter(|_| holds_values) {
+        port.check_type(fixed_point).map_err(|cause| FileError::new(path, None, cause))?;
     }
     let links = reader.file.links.len();
     if links > 1 {

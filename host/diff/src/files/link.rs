@@ -78,7 +78,6 @@ impl Link {
 
     /// A code for each word's flags; none if the format has no flags. Equal codes mean equal levels,
     /// and a code above 255 means that some flag is unknown.
-    #[allow(dead_code)]
     pub(crate) fn flag_codes(&self) -> &[u16] {
         &self.flag_codes
     }

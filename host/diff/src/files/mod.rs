@@ -38,11 +38,9 @@ pub use formats::Conversion;
 pub use link::Link;
 pub use open::{open, open_text, read_text};
 pub use options::{ByteOrder, Radix, ReadOptions, Sideband};
-#[allow(unused_imports)]
 pub(crate) use pair::{finish_pair, open_pair};
 pub use pair::{read_each, read_pair};
 pub use place::Place;
-#[allow(unused_imports)]
 pub(crate) use reader::Reader;
 pub use reader::{HexReader, read};
 pub use text::{hex, parse_hex, write_hex};
@@ -55,6 +53,9 @@ pub const MAX_LINE: usize = 64 << 20;
 
 /// The most words that a file's addresses may skip in all, and the greatest number of a first event.
 pub const MAX_GAP: u64 = 1 << 24;
+
+/// How an error ends that would not arise if no word of the file had been forgotten.
+pub(crate) const OUT_OF_SEQUENCE: &str = "is out of sequence in a file read as a stream";
 
 /// A file cannot be read or written. It shows as `FILE:LINE: cause`.
 #[derive(Debug, thiserror::Error)]

@@ -51,7 +51,6 @@ impl Reader {
     }
 
     /// The bytes taken from the file so far, and all that it has if that is known.
-    #[allow(dead_code)]
     pub fn progress(&self) -> (u64, Option<u64>) {
         self.input.progress()
     }

@@ -50,6 +50,12 @@ impl KnownFailures {
         &self.path
     }
 
+    /// Takes out the entries of the ports that pass a test of their name, for a comparison of their own.
+    pub fn split_off(&mut self, is_taken: impl Fn(&str) -> bool) -> Self {
+        let entries = self.entries.extract_if(.., |entry| is_taken(&entry.failure.port)).collect();
+        Self { path: self.path.clone(), entries }
+    }
+
     /// Gives each port its entries, so that every comparison of that port accepts and counts them.
     /// `ports` are all those of a pipeline, inputs included.
     pub fn apply(&self, ports: &mut [Port]) -> Result<(), FileError> {

@@ -39,14 +39,14 @@ pub(super) enum Splitting {
     Framed(Box<dyn EventReader>),
 }
 
-pub(super) struct Column {
+pub(super) struct PortEvents {
     pub path: PathBuf,
     pub splitting: Splitting,
     /// Takes the port's words when a batch has no stream for them.
     pub unwanted: Stream,
 }
 
-impl Column {
+impl PortEvents {
     fn read(&mut self, batch: &mut Batch) -> Result<bool, AnyError> {
         let (words, lengths) = match &mut self.splitting {
             Splitting::Framed(events) => return events.read(batch),
@@ -72,22 +72,22 @@ impl Column {
     }
 }
 
-pub(super) struct Events {
-    pub columns: Vec<Column>,
+pub(super) struct SetEvents {
+    pub ports: Vec<PortEvents>,
     pub read: u64,
     pub total: Option<u64>,
 }
 
-impl EventReader for Events {
+impl EventReader for SetEvents {
     fn ports(&self) -> Vec<String> {
-        self.columns.iter().map(|column| column.unwanted.name.clone()).collect()
+        self.ports.iter().map(|port| port.unwanted.name.clone()).collect()
     }
 
     fn read(&mut self, batch: &mut Batch) -> Result<bool, AnyError> {
         let (mut ended, mut going_on) = (None, None);
-        for column in &mut self.columns {
-            let side = if column.read(batch)? { &mut going_on } else { &mut ended };
-            *side = Some(&*column);
+        for port in &mut self.ports {
+            let side = if port.read(batch)? { &mut going_on } else { &mut ended };
+            *side = Some(&*port);
         }
         if let (Some(ended), Some(going_on)) = (ended, going_on) {
             let (name, other, events) = (&ended.unwanted.name, &going_on.unwanted.name, self.read);
@@ -109,18 +109,18 @@ impl EventReader for Events {
         self.total
     }
 
-    fn place(&self, port: &str) -> String {
-        let column = self.columns.iter().find(|column| column.unwanted.name == port);
-        column.or(self.columns.first()).map_or_else(String::new, |column| match &column.splitting {
+    fn place(&self, name: &str) -> String {
+        let port = self.ports.iter().find(|port| port.unwanted.name == name);
+        port.or(self.ports.first()).map_or_else(String::new, |port| match &port.splitting {
             Splitting::Counted(readers) => {
-                format!("{}:{}", column.path.display(), readers.0.line())
+                format!("{}:{}", port.path.display(), readers.0.line())
             }
-            Splitting::Framed(events) => events.place(port),
+            Splitting::Framed(events) => events.place(name),
         })
     }
 
     fn notes(&self) -> Vec<String> {
-        let notes = self.columns.iter().flat_map(|column| match &column.splitting {
+        let notes = self.ports.iter().flat_map(|port| match &port.splitting {
             Splitting::Counted(_) => Vec::new(),
             Splitting::Framed(events) => events.notes(),
         });

@@ -15,15 +15,17 @@ const LANDMARK: usize = 16;
 
 /// A target's outputs, read batch by batch.
 pub struct OutputReader {
-    columns: Vec<Column>,
+    ports: Vec<PortReader>,
 }
 
-struct Column {
+struct PortReader {
     port: Port,
     path: PathBuf,
     /// `None` if all the words are held.
     words: Option<HexReader>,
     lengths: Option<Lengths>,
+    /// Whether the expected words may not be used to find where an event ends.
+    goes_by_lengths: bool,
     /// Words read ahead, of which the first `taken` have been handed on.
     held: Words,
     taken: usize,
@@ -32,17 +34,18 @@ struct Column {
 impl SetReader {
     /// Reads these ports as a target's outputs. The set must have them all.
     pub fn outputs(&self, ports: &[Port]) -> Result<OutputReader, FileError> {
-        let column = |port: &Port| {
-            Ok(Column {
+        let open = |port: &Port| {
+            Ok(PortReader {
                 port: port.clone(),
                 path: self.path(&port.name),
                 words: Some(self.words(&port.name, port.width())?),
                 lengths: self.lengths(&port.name)?,
+                goes_by_lengths: false,
                 held: Words::new(port.width()),
                 taken: 0,
             })
         };
-        Ok(OutputReader { columns: ports.iter().map(column).collect::<Result<_, FileError>>()? })
+        Ok(OutputReader { ports: ports.iter().map(open).collect::<Result<_, FileError>>()? })
     }
 }
 
@@ -56,35 +59,50 @@ impl OutputReader {
         events: usize,
         expected: Option<&Batch>,
     ) -> Result<(), FileError> {
-        for column in &mut self.columns {
-            let name = column.port.name.clone();
+        for reader in &mut self.ports {
+            let name = reader.port.name.clone();
             let Some(stream) = batch.streams.iter_mut().find(|stream| stream.name == name) else {
                 continue;
             };
             let hint = expected.and_then(|expected| expected.stream(&name));
-            let is_framed = matches!(column.port.format, Format::Grammar(_));
-            if events > 1 && hint.is_none() && column.lengths.is_none() && !is_framed {
-                return Err(at(&column.path)(format!(
+            let is_framed = matches!(reader.port.format, Format::Grammar(_));
+            if events > 1 && hint.is_none() && reader.lengths.is_none() && !is_framed {
+                return Err(at(&reader.path)(format!(
                     "it holds {events} events, so it needs {name}.len"
                 )));
             }
             for position in 0..events {
-                let complaint = column.event(stream, hint, position)?;
+                let complaint = reader.event(stream, hint, position)?;
                 batch.faults.extend(complaint.map(|message| miscounted(stream, position, message)));
             }
         }
         Ok(())
     }
 
+    /// As [`Self::read`], but of `expected` only the lengths are looked at. This is for a target, whose
+    /// caller then mends the cuts with [`Batch::recut`].
+    pub fn read_by_lengths(
+        &mut self,
+        batch: &mut Batch,
+        events: usize,
+        expected: Option<&Batch>,
+    ) -> Result<(), FileError> {
+        for reader in self.ports.iter_mut().filter(|reader| reader.lengths.is_none()) {
+            reader.goes_by_lengths = true;
+            batch.uncounted.push(reader.port.name.clone());
+        }
+        self.read(batch, events, expected)
+    }
+
     /// Adds whatever the files still hold to the last event of `batch`, which was read last.
     pub fn finish(self, batch: &mut Batch) -> Result<(), FileError> {
-        for mut column in self.columns {
-            let name = column.port.name.clone();
+        for mut reader in self.ports {
+            let name = reader.port.name.clone();
             let Some(stream) = batch.streams.iter_mut().find(|stream| stream.name == name) else {
                 continue;
             };
-            let surplus = column.take(usize::MAX, &mut stream.words)?;
-            let complaint = match column.lengths.as_mut().map(Lengths::next).transpose()? {
+            let surplus = reader.take(usize::MAX, &mut stream.words)?;
+            let complaint = match reader.lengths.as_mut().map(Lengths::next).transpose()? {
                 Some(Some(_)) => Some(format!("{name}.len counts more events than there are")),
                 Some(None) if surplus > 0 => {
                     Some(format!("{name}.hex has {surplus} more words than {name}.len counts"))
@@ -106,14 +124,40 @@ impl OutputReader {
 pub fn split_like(port: &Port, words: Words, expected: &Stream) -> Result<Stream, FileError> {
     let (port, path) = (port.clone(), PathBuf::new());
     let mut stream = Stream::new(&port.name, port.width());
-    let mut column = Column { port, path, words: None, lengths: None, held: words, taken: 0 };
+    let mut reader = PortReader {
+        port,
+        path,
+        words: None,
+        lengths: None,
+        goes_by_lengths: false,
+        held: words,
+        taken: 0,
+    };
     for position in 0..expected.events() {
-        column.event(&mut stream, Some(expected), position)?;
+        reader.event(&mut stream, Some(expected), position)?;
     }
-    if column.take(usize::MAX, &mut stream.words)? > 0 {
+    if reader.take(usize::MAX, &mut stream.words)? > 0 {
         stream.extend_event();
     }
     Ok(stream)
+}
+
+impl Batch {
+    /// Cuts again the ports that [`OutputReader::read_by_lengths`] had no counts for, so that a lost or
+    /// added word spoils no later event.
+    pub fn recut(&mut self, ports: &[Port], expected: &Self) -> Result<(), FileError> {
+        for name in std::mem::take(&mut self.uncounted) {
+            let port = ports.iter().find(|port| port.name == name);
+            if let (Some(port), Some(stream), Some(due)) =
+                (port, self.stream_mut(&name), expected.stream(&name))
+                && !stream.is_identical(due)
+            {
+                let words = std::mem::replace(&mut stream.words, Words::new(port.width()));
+                *stream = split_like(port, words, due)?;
+            }
+        }
+        Ok(())
+    }
 }
 
 fn miscounted(stream: &Stream, position: usize, message: String) -> Fault {
@@ -121,7 +165,7 @@ fn miscounted(stream: &Stream, position: usize, message: String) -> Fault {
     Fault { kind: FaultKind::Length, position, port: stream.name.clone(), index, message }
 }
 
-impl Column {
+impl PortReader {
     /// The next `count` words or more, or all that are left, without taking them.
     fn peek(&mut self, count: usize) -> Result<WordSlice<'_>, FileError> {
         let held = self.held.len() - self.taken;
@@ -172,6 +216,9 @@ impl Column {
     fn unstated(&mut self, hint: Option<&Stream>, position: usize) -> Result<usize, FileError> {
         let expected = hint.and_then(|hint| hint.event(position));
         let due = expected.map_or(0, |expected| expected.len());
+        if self.goes_by_lengths && hint.is_some() {
+            return Ok(self.framed()?.unwrap_or(due));
+        }
         let ahead = self.peek(due + SLACK + LANDMARK)?;
         if expected.is_some_and(|expected| begins_with(ahead, expected)) {
             return Ok(due);

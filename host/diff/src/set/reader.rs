@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::events::{Column, Events, Lengths, Splitting};
+use super::events::{Lengths, PortEvents, SetEvents, Splitting};
 use super::folder::{STAGING_PREFIX, is_bookkeeping};
 use super::manifest::Manifest;
 use super::{LENGTH_WIDTH, at, lengths_file, require_plain_file, words_file};
@@ -158,7 +158,7 @@ impl SetReader {
 
     /// Streams the events of these ports, all of which the set must have.
     pub fn events(&self, ports: &[Port]) -> Result<impl EventReader + use<>, FileError> {
-        let column = |port: &Port| {
+        let open = |port: &Port| {
             let words = self.words(&port.name, port.width())?;
             let splitting = match self.lengths(&port.name)? {
                 Some(lengths) => Splitting::Counted(Box::new((words, lengths))),
@@ -169,10 +169,10 @@ impl SetReader {
                 }
             };
             let unwanted = Stream::new(&port.name, port.width());
-            Ok(Column { path: self.path(&port.name), splitting, unwanted })
+            Ok(PortEvents { path: self.path(&port.name), splitting, unwanted })
         };
-        let columns = ports.iter().map(column).collect::<Result<_, FileError>>()?;
-        Ok(Events { columns, read: 0, total: self.count_events() })
+        let ports = ports.iter().map(open).collect::<Result<_, FileError>>()?;
+        Ok(SetEvents { ports, read: 0, total: self.count_events() })
     }
 
     pub(super) fn words(&self, name: &str, width: u32) -> Result<HexReader, FileError> {

@@ -169,6 +169,8 @@ impl<'a> Checker<'a> {
         if let Some(target) = &mut self.target {
             let modelled = Instant::now();
             target.run(&self.inputs, Some(expected), &mut self.actual)?;
+            let ports = &self.job.selection.pipeline.ports;
+            self.actual.recut(ports, expected).map_err(|error| Error::Events(error.into()))?;
             let answered = Instant::now();
             tally = self.comparison.batch(&self.inputs, expected, &self.actual);
             self.job.record("model, a batch", modelled - start);

@@ -143,7 +143,7 @@ impl Slot for ExecSlot {
             return Err(target.failed(outcome, &self.printed));
         }
         let mut reader = set.outputs(&target.ports).map_err(unreadable)?;
-        reader.read(outputs, inputs.events(), likely).map_err(unreadable)?;
+        reader.read_by_lengths(outputs, inputs.events(), likely).map_err(unreadable)?;
         reader.finish(outputs).map_err(unreadable)
     }
 

@@ -8,7 +8,11 @@ use super::*;
 use crate::files::{ReadOptions, read_pair};
 use crate::{FileComparison, Matching, Multiplexing, Order};
 
-fn try_diff(matching: &Matching, expected: &str, actual: &str) -> Result<FileComparison, String> {
+pub fn try_diff(
+    matching: &Matching,
+    expected: &str,
+    actual: &str,
+) -> Result<FileComparison, String> {
     let folder = tempfile::tempdir().unwrap();
     let [expected, actual] = [("e", expected), ("a", actual)].map(|(name, text)| {
         std::fs::write(folder.path().join(name), text).unwrap();
@@ -20,18 +24,18 @@ fn try_diff(matching: &Matching, expected: &str, actual: &str) -> Result<FileCom
 }
 
 /// Each finding as `kind event[index]`.
-fn found(matching: &Matching, expected: &str, actual: &str) -> String {
+pub fn found(matching: &Matching, expected: &str, actual: &str) -> String {
     let findings = try_diff(matching, expected, actual).unwrap().tally.findings;
     let findings = findings.iter().map(|one| format!("{} {}[{}]", one.kind, one.event, one.index));
     findings.collect::<Vec<_>>().join(", ")
 }
 
-fn exact(expected: &str, actual: &str) -> String {
+pub fn exact(expected: &str, actual: &str) -> String {
     found(&Matching::default(), expected, actual)
 }
 
 /// An EMP file with a link for each text, and a frame for each hex digit; `.` is an idle frame.
-fn emp(links: &[(u32, &str)]) -> String {
+pub fn emp(links: &[(u32, &str)]) -> String {
     let numbers: String = links.iter().map(|(number, _)| format!(" {number:03}")).collect();
     let mut text = format!("Board test\n Link :{numbers}\n");
     for frame in 0..links[0].1.len() {
@@ -44,12 +48,12 @@ fn emp(links: &[(u32, &str)]) -> String {
     text
 }
 
-fn link(frames: &str) -> String {
+pub fn link(frames: &str) -> String {
     emp(&[(0, frames)])
 }
 
 /// A co-simulation file with a word for each hex digit, and `|` between transactions.
-fn cosim(events: &str) -> String {
+pub fn cosim(events: &str) -> String {
     let transaction = |(number, digits): (usize, &str)| {
         let words: String = digits.chars().map(|digit| format!("0x0{digit}\n")).collect();
         format!("[[transaction]] {number}\n{words}[[/transaction]]\n")
@@ -60,7 +64,7 @@ fn cosim(events: &str) -> String {
     )
 }
 
-fn list(digits: &str) -> String {
+pub fn list(digits: &str) -> String {
     digits.chars().map(|digit| format!("0x0{digit}\n")).collect()
 }
 

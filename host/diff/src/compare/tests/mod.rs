@@ -1,10 +1,13 @@
 //! What the tests of the comparison share.
 
+mod accounted;
 mod alignment;
 mod batches;
+mod beside_words;
 mod files;
 mod known;
 mod rules;
+mod streaming;
 mod tolerances;
 
 use lockstep_core::{Encoding, Field, Layout};

@@ -1,31 +1,16 @@
 //! Decides which words of one file stand against which of the other.
 
+use super::matching::Matching;
+use super::pair::Pair;
 use super::side::Side;
-use super::{FileComparison, Matching, timing};
-use crate::compare::rule::Rule;
-use crate::compare::sides::Sides;
-use crate::files::{Boundaries, FileError, VectorFile};
-use crate::{Format, Port, PortTally, bytes_per_word};
+use crate::files::{FileError, VectorFile};
 
 /// The name of the one port of files that have no links.
 pub(super) const UNLINKED: &str = "words";
 
-/// The two sides of one link.
-pub(super) struct Pair<'a> {
-    pub name: String,
-    pub expected: Side<'a>,
-    pub actual: Side<'a>,
-    /// The words dropped from the start of the actual side.
-    pub lead: usize,
-    /// Whether the actual side's events are only a guess, so that the words alone are aligned.
-    pub is_framed: bool,
-    /// For each expected word, the bits that the file leaves open; empty if it leaves none.
-    ignored: Vec<u8>,
-}
-
 /// Pairs the links of two files by number. A link with words that one file lacks is an error.
 pub(super) fn pair_up<'a>(
-    files: &'a [VectorFile; 2],
+    files: [&'a VectorFile; 2],
     matching: &Matching,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Pair<'a>>, FileError> {
@@ -96,75 +81,5 @@ fn whole<'a>(
             ));
             Ok(Side::picked(file, file.in_file_order()))
         }
-    }
-}
-
-impl<'a> Pair<'a> {
-    fn new(name: String, expected: Side<'a>, actual: Side<'a>) -> Self {
-        Self { name, expected, actual, lead: 0, is_framed: false, ignored: Vec::new() }
-    }
-
-    /// All the words of both sides.
-    pub fn sides<'s>(&'s self, rule: &'s Rule) -> Sides<'s> {
-        let (expected, actual) = (self.expected.words.view(), self.actual.words.view());
-        Sides { ignored: &self.ignored, ..Sides::new(rule, expected, actual) }
-    }
-
-    /// Settles the events of both sides and the bits to ignore, and measures the latency.
-    pub fn prepare(
-        &mut self,
-        port: &Port,
-        rule: &Rule,
-        matching: &Matching,
-        tally: &mut PortTally,
-        result: &mut FileComparison,
-    ) -> Result<(), FileError> {
-        tally.tolerate("words before the latency had passed", self.lead as u64);
-        if let Format::Grammar(grammar) = &port.format {
-            let outside = self.expected.frame(&**grammar) + self.actual.frame(&**grammar);
-            tally.tolerate("words outside any event", outside as u64);
-            self.is_framed = true;
-        }
-        tally.tolerate("words with don't-care bits or no address", self.find_ignored());
-        let latency = timing::observe(self, rule, result);
-        if let Some(multiplexing) = matching.multiplexing {
-            multiplexing.divide_pair(self, latency)?;
-        }
-        if matching.ignore_boundaries {
-            self.expected.join_events();
-            self.actual.join_events();
-        }
-        Ok(())
-    }
-
-    /// Ignores bits that the reference writes as `-`, and addresses that both files skip.
-    fn find_ignored(&mut self) -> u64 {
-        let words = self.expected.words.view();
-        let stride = bytes_per_word(words.width());
-        let mut count = 0;
-        for index in
-            (0..words.masks().len() / stride).filter(|&index| words.unknown(index).is_some())
-        {
-            let is_gap = |side: &Side<'_>| {
-                index < side.len() && {
-                    let (link, index) = side.origin(index);
-                    link.is_gap(index)
-                }
-            };
-            let (link, in_link) = self.expected.origin(index);
-            let skipped =
-                words.unknown(index).filter(|_| is_gap(&self.expected) && is_gap(&self.actual));
-            if let Some(mask) = link.dont_care(in_link).or(skipped) {
-                self.ignored.resize(index * stride, 0);
-                self.ignored.extend_from_slice(mask);
-                count += 1;
-            }
-        }
-        count
-    }
-
-    /// Whether each side marks events.
-    pub fn marks_events(&self) -> (bool, bool) {
-        (self.expected.boundaries != Boundaries::None, self.actual.boundaries != Boundaries::None)
     }
 }

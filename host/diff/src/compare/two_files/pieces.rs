@@ -3,18 +3,33 @@
 //! Events with numbers are paired by those. Packets are not: a lost word can split one and a lost
 //! packet renumbers the rest. So there the words are aligned first, and the boundaries checked after.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::Matching;
-use super::links::Pair;
+use super::matching::Matching;
+use super::pair::Pair;
 use super::side::Side;
-use crate::Order;
 use crate::compare::align::{Pairing, Span};
 use crate::compare::rule::Rule;
 use crate::compare::sides::Sides;
 use crate::compare::unordered::pair;
 use crate::files::Boundaries;
+use crate::{Kind, Order};
+
+/// Something wrong that is not a word's value.
+#[derive(PartialEq)]
+pub(super) struct Remark {
+    pub kind: Kind,
+    /// The indices on the link of the expected and the actual word at which it shows.
+    pub indices: [usize; 2],
+    pub message: String,
+}
+
+impl Remark {
+    fn framing(indices: [usize; 2], message: impl Into<String>) -> Self {
+        Self { kind: Kind::Framing, indices, message: message.into() }
+    }
+}
 
 /// One event of one link, with its words paired.
 pub(super) struct Piece<'a> {
@@ -23,8 +38,10 @@ pub(super) struct Piece<'a> {
     pub start: (usize, usize),
     pub sides: Sides<'a>,
     pub spans: Vec<Span>,
-    /// Boundaries that only one side has: the index of the next word on each side, and a message.
-    pub framing: Vec<(usize, usize, String)>,
+    /// Whether its words are paired in any order.
+    is_unordered: bool,
+    /// Boundaries that only one side has.
+    pub framing: Vec<Remark>,
     /// The expected words that the actual side was allowed to lack.
     pub truncated: usize,
     /// The zeros left out at the end of both sides.
@@ -39,10 +56,34 @@ impl<'a> Piece<'a> {
             start,
             sides,
             spans: Vec::new(),
+            is_unordered: false,
             framing: Vec::new(),
             truncated: 0,
             trimmed: 0,
         }
+    }
+
+    /// The indices on the link of each pair of words in some of its spans.
+    pub fn paired_words<'s>(
+        &self,
+        spans: impl Iterator<Item = &'s Span>,
+    ) -> impl Iterator<Item = [usize; 2]> {
+        let paired = spans.filter(|span| matches!(span.pairing, Pairing::Same | Pairing::Changed));
+        paired.flat_map(|span| {
+            (0..span.len).map(|step| {
+                [self.start.0 + span.expected + step, self.start.1 + span.actual + step]
+            })
+        })
+    }
+
+    /// The words whose flags stand against each other. In any order, those are at the same index.
+    pub fn facing_words(&self) -> impl Iterator<Item = [usize; 2]> {
+        let (spans, by_index) = match self.is_unordered {
+            true => (&[][..], self.sides.expected.len().min(self.sides.actual.len())),
+            false => (&self.spans[..], 0),
+        };
+        let by_index = (0..by_index).map(|step| [self.start.0 + step, self.start.1 + step]);
+        self.paired_words(spans.iter()).chain(by_index)
     }
 
     /// Allows the words that are missing after the last actual one. In any order, that is all of them.
@@ -56,6 +97,18 @@ impl<'a> Piece<'a> {
 }
 
 impl Pair<'_> {
+    fn have_numbers(&self) -> bool {
+        self.both().iter().all(|side| side.boundaries == Boundaries::Numbered)
+    }
+
+    /// Whether events are paired first, and then the words within each.
+    pub fn is_paired_by_event(&self, order: Order, matching: &Matching) -> bool {
+        self.have_numbers() && !self.is_framed
+            || matching.allow_truncation && self.marks_events() == (true, true)
+            || order == Order::Any
+            || matching.ignore_trailing_zeros
+    }
+
     /// Gives each event in turn to `visit`.
     pub fn pieces(
         &self,
@@ -64,11 +117,7 @@ impl Pair<'_> {
         matching: &Matching,
         visit: &mut dyn FnMut(Piece<'_>),
     ) {
-        let is_numbered = |side: &Side<'_>| side.boundaries == Boundaries::Numbered;
-        let have_numbers =
-            is_numbered(&self.expected) && is_numbered(&self.actual) && !self.is_framed;
-        let may_stop_short = matching.allow_truncation && self.marks_events() == (true, true);
-        if have_numbers || may_stop_short || order == Order::Any || matching.ignore_trailing_zeros {
+        if self.is_paired_by_event(order, matching) {
             self.by_event(rule, order, matching, visit);
         } else {
             self.by_word(rule, order, matching, visit);
@@ -91,17 +140,12 @@ impl Pair<'_> {
             _ if self.actual.boundaries == Boundaries::Packets => renumber(&mut actual, &expected),
             _ => renumber(&mut expected, &actual),
         }
-        let have_numbers = [&self.expected, &self.actual]
-            .iter()
-            .all(|side| side.boundaries == Boundaries::Numbered);
-        let mut events: BTreeMap<u64, [Option<Range<usize>>; 2]> = BTreeMap::new();
-        for (side, numbered) in [expected, actual].into_iter().enumerate() {
-            for (event, words) in numbered {
-                events.entry(event).or_default()[side] = Some(words);
-            }
-        }
+        let (have_numbers, all) = (self.have_numbers(), self.sides(rule));
+        let mut sides = [expected, actual].map(|events| events.into_iter().peekable());
         let mut ends = (0, 0);
-        for (event, [expected, actual]) in events {
+        while let Some(event) = sides.iter_mut().filter_map(|side| Some(side.peek()?.0)).min() {
+            let [expected, actual] =
+                sides.each_mut().map(|side| Some(side.next_if(|(number, _)| *number == event)?.1));
             let lacking = [("expected", &expected), ("actual", &actual)]
                 .into_iter()
                 .find(|(_, words)| words.is_none());
@@ -115,7 +159,8 @@ impl Pair<'_> {
                     (self.expected.trimmed(&expected), self.actual.trimmed(&actual));
             }
             let kept = expected.len() + actual.len();
-            let mut piece = Piece::new(event, self.sides(rule), expected, actual);
+            let mut piece = Piece::new(event, all, expected, actual);
+            piece.is_unordered = order == Order::Any;
             piece.trimmed = untrimmed - kept;
             piece.spans = pair(piece.sides, order);
             if matching.allow_truncation {
@@ -124,7 +169,8 @@ impl Pair<'_> {
             if let Some(side) = lacking
                 .filter(|&side| kept == 0 && !(matching.allow_truncation && side == "actual"))
             {
-                piece.framing.push((0, 0, format!("the {side} file lacks this empty event")));
+                let message = format!("the {side} file lacks this empty event");
+                piece.framing.push(Remark::framing(piece.start.into(), message));
             }
             visit(piece);
         }
@@ -152,7 +198,7 @@ impl Pair<'_> {
             let stop = own.last().map_or(start, Span::end);
             let mut piece = Piece::new(*event, all, start.0..stop.0, start.1..stop.1);
             if checks_boundaries {
-                piece.framing = self.boundaries(&own, spans.front(), start);
+                piece.framing = self.boundaries(&own, spans.front());
             }
             for span in &mut own {
                 (span.expected, span.actual) = (span.expected - start.0, span.actual - start.1);
@@ -168,12 +214,7 @@ impl Pair<'_> {
 
     /// Where the sides differ on the ends of one expected event. Beside a lost or added word, which
     /// is a finding already, a boundary may stand or not.
-    fn boundaries(
-        &self,
-        own: &[Span],
-        next: Option<&Span>,
-        start: (usize, usize),
-    ) -> Vec<(usize, usize, String)> {
+    fn boundaries(&self, own: &[Span], next: Option<&Span>) -> Vec<Remark> {
         let is_paired = |span: &Span| matches!(span.pairing, Pairing::Same | Pairing::Changed);
         let starts = &self.actual.events;
         let first_from = |index: usize| starts.partition_point(|(_, words)| words.start < index);
@@ -184,10 +225,10 @@ impl Pair<'_> {
         {
             let (first, end) = (run[0], run[run.len() - 1].end().1);
             for (_, words) in &starts[first_from(first.actual + 1)..first_from(end)] {
-                let expected = first.expected + (words.start - first.actual) - start.0;
+                let expected = first.expected + (words.start - first.actual);
                 let message =
                     "the actual event ends before this word, and the expected one goes on";
-                found.push((expected, words.start - start.1, message.to_owned()));
+                found.push(Remark::framing([expected, words.start], message));
             }
         }
         found.dedup();
@@ -196,7 +237,7 @@ impl Pair<'_> {
             && first_from(next.actual) == first_from(next.actual + 1)
         {
             let message = "the expected event ends before this word, and the actual one goes on";
-            found.push((next.expected - start.0, next.actual - start.1, message.to_owned()));
+            found.push(Remark::framing([next.expected, next.actual], message));
         }
         found
     }

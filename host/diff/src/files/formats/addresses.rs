@@ -2,7 +2,7 @@
 
 use crate::bytes_per_word;
 use crate::files::word::Word;
-use crate::files::{Link, MAX_GAP, Parsed, Place};
+use crate::files::{Link, MAX_GAP, OUT_OF_SEQUENCE, Parsed, Place};
 
 /// The most memory that words may take that the file does not spell out.
 pub(super) const MAX_GAP_BYTES: u64 = MAX_GAP * 8;
@@ -31,9 +31,7 @@ impl Addresses {
         }
         if address != self.next(link) {
             if index != link.words.len() {
-                return Err(format!(
-                    "address {address:#x} is out of sequence in a file read as a stream"
-                ));
+                return Err(format!("address {address:#x} {OUT_OF_SEQUENCE}"));
             }
             self.jumps.push((index, address));
         }

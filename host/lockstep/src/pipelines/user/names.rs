@@ -68,9 +68,15 @@ pub fn layouts(name: &str) -> Result<Vec<Layout<'static>>> {
     Ok(ports.into_iter().flat_map(of_port).collect())
 }
 
-/// A built-in pipeline's layouts, each as a port of its name.
+/// A built-in pipeline's layouts, each as a port of its name. As in the pipeline's own outputs, bits
+/// in no field are compared.
 pub(super) fn layouts_of(pipeline: &BuiltIn) -> Vec<Port> {
-    pipeline.layouts.iter().map(|layout| Port::new(layout.name, Format::Layout(*layout))).collect()
+    let port = |layout: &Layout<'static>| {
+        let mut port = Port::new(layout.name, Format::Layout(*layout));
+        port.padding_ignored = false;
+        port
+    };
+    pipeline.layouts.iter().map(port).collect()
 }
 
 fn built_in_layout(name: &str) -> Result<Option<Port>> {
