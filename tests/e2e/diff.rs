@@ -1,5 +1,8 @@
 //! `lockstep diff` of two files, and of two vector sets.
 
+mod known;
+mod trust;
+
 use std::fs;
 
 use serde_json::{Value, json};
@@ -227,11 +230,9 @@ fn sets_of_no_known_pipeline_compare_file_by_file_in_batches() {
         folder.write(&format!("{set}/sums.len"), "00000001\n".repeat(3000));
         folder.write(&format!("{set}/table.hex"), "01\n");
     }
-    folder
-        .lockstep("diff e a")
-        .exits(0)
-        .says("3,000 of 3,000 events agree")
-        .says("Not compared: table");
+    folder.lockstep("diff e a").exits(0).says("3,000 of 3,000 events agree");
+    fs::remove_file(folder.path("a/table.hex")).unwrap();
+    folder.lockstep("diff e a").exits(0).says("Not compared: table");
     edit_lines(&folder, "a/sums.hex", |lines| flip_lowest_bit(&mut lines[2500]));
     assert_eq!(
         only_finding(&folder.lockstep("diff e a --json").exits(1).json()),

@@ -128,9 +128,9 @@ impl Words {
             self.unshare();
         }
         let bit = self.len * bytes_per_word(self.width) * 8;
-        match self.cells.get_mut(bit / 64) {
+        match self.storage.get_mut(bit / 64) {
             Some(cell) => *cell = *cell & ((1 << (bit % 64)) - 1) | value << (bit % 64),
-            None => self.cells.push(value),
+            None => self.storage.push(value),
         }
         self.len += 1;
     }

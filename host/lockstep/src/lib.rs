@@ -58,7 +58,7 @@ pub use event_writer::EventWriter;
 pub use failure::{Failure, Reproducer};
 pub use init::{Init, Initialised};
 pub use lockstep_diff::files::ReadOptions;
-pub use lockstep_diff::{Batch, Event, Finding, Format, Kind, Port, Tally, Words};
+pub use lockstep_diff::{Batch, Event, Finding, Format, Kind, KnownFailures, Port, Tally, Words};
 pub use lockstep_host::pipeline::{Pipeline as Description, Stage};
 pub use merge::{is_finished_shard, merge};
 pub use model::Model;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use lockstep_diff::KnownFailures;
 use lockstep_diff::set::SetReader;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -36,6 +37,9 @@ pub struct Subject {
     pub shard: Option<Shard>,
     /// The outputs that were left out.
     pub not_compared: Vec<String>,
+    /// The file of known failures, if one was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub known_file: Option<String>,
     /// What else the shards of one campaign must have in common.
     pub identity: Identity,
     /// Every file and folder that is read, which no output may replace.
@@ -80,6 +84,12 @@ impl Subject {
             .map_err(Error::input)?;
         self.input_hashes.insert(path.display().to_string(), hash.clone());
         Ok(Some(hash))
+    }
+
+    /// Records the file of known failures.
+    pub fn add_known(&mut self, known: &KnownFailures) -> Result<()> {
+        self.known_file = Some(known.path().display().to_string());
+        self.add_file(known.path()).map(drop)
     }
 
     /// Records a vector set that is read, and gives its hash.

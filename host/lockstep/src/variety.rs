@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lockstep_diff::{Batch, Port, Stream, Words};
+use lockstep_diff::{Batch, Port, Stream, Tally, Words};
 use serde::{Deserialize, Serialize};
 
 /// With fewer events, "nearly always" means nothing.
@@ -34,6 +34,10 @@ struct PortVariety {
     last: Option<Words>,
 }
 
+fn is_rare(count: u64, events: u64) -> bool {
+    events >= MIN_EVENTS && count * RARELY <= events
+}
+
 impl Variety {
     /// Takes the next batch of expected outputs.
     pub fn add(&mut self, ports: &[Port], expected: &Batch) {
@@ -42,10 +46,16 @@ impl Variety {
         }
     }
 
+    /// The ports of a tally that had too few words to fill more than a rare event.
+    pub fn nearly_empty(tally: &Tally) -> BTreeMap<String, Weakness> {
+        let ports = tally.ports.iter().filter(|port| is_rare(port.words_compared, tally.events));
+        ports.map(|port| (port.name.clone(), Weakness::Empty)).collect()
+    }
+
     /// The ports that were nearly always empty or the same.
     pub fn weak(&self) -> BTreeMap<String, Weakness> {
         let weakness = |port: &PortVariety| {
-            let is_rare = |count: u64| port.events >= MIN_EVENTS && count * RARELY <= port.events;
+            let is_rare = |count| is_rare(count, port.events);
             let empty = is_rare(port.with_words).then_some(Weakness::Empty);
             empty.or(is_rare(port.changes).then_some(Weakness::Constant))
         };

@@ -8,7 +8,7 @@ use anyhow::Result;
 use lockstep::Check;
 
 use super::{Status, reading};
-use crate::flags::{self, EventArgs, PipelineArgs, ReportArgs, TargetArgs};
+use crate::flags::{self, EventArgs, KnownArgs, PipelineArgs, ReportArgs, TargetArgs};
 
 /// Search for an event that the target gets wrong, and make it small
 #[derive(clap::Args)]
@@ -46,6 +46,8 @@ pub struct Args {
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
+    known: KnownArgs,
+    #[command(flatten)]
     report: ReportArgs,
     #[command(flatten)]
     reading: reading::Flags,
@@ -59,6 +61,7 @@ impl Args {
     fn check(&self) -> Result<Check> {
         let mut check = self.pipeline.check(&self.events)?.ports(&self.ports).out(&self.out);
         self.target.apply(&mut check)?;
+        check.options.known = self.known.read()?;
         (check.options.inputs, check.options.reading) =
             (self.inputs.clone(), self.reading.options());
         let search = check.options.search.insert(Default::default());

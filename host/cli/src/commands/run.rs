@@ -7,7 +7,7 @@ use anyhow::Result;
 use lockstep::Check;
 
 use super::{Status, reading};
-use crate::flags::{EventArgs, PipelineArgs, ReportArgs, TargetArgs};
+use crate::flags::{EventArgs, KnownArgs, PipelineArgs, ReportArgs, TargetArgs};
 
 /// Run events through the model and a target, and compare every output
 #[derive(clap::Args)]
@@ -42,6 +42,8 @@ pub struct Args {
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Comparison")]
     ports: Vec<String>,
     #[command(flatten)]
+    known: KnownArgs,
+    #[command(flatten)]
     report: ReportArgs,
     #[command(flatten)]
     reading: reading::Flags,
@@ -55,6 +57,7 @@ impl Args {
     fn check(&self) -> Result<Check> {
         let mut check = self.pipeline.check(&self.events)?;
         self.target.apply(&mut check)?;
+        check.options.known = self.known.read()?;
         let options = &mut check.options;
         (options.inputs, options.expect) = (self.inputs.clone(), self.expect.clone());
         (options.ports, options.reading) = (self.ports.clone(), self.reading.options());

@@ -2,6 +2,7 @@
 
 mod design;
 mod events;
+mod known;
 mod report;
 mod target;
 
@@ -11,6 +12,7 @@ use anyhow::{Context, Result};
 
 pub use self::design::SourceArgs;
 pub use self::events::{EventArgs, PipelineArgs};
+pub use self::known::KnownArgs;
 pub use self::report::{ReportArgs, remove_earlier_reports};
 pub use self::target::TargetArgs;
 

@@ -21,6 +21,9 @@ pub struct ReportArgs {
     /// Also write the report to a .json, .xml (JUnit) or .html file; repeatable
     #[arg(long = "report", value_name = "FILE", value_parser = PathBufValueParser::new().try_map(ReportFile::new))]
     pub files: Vec<ReportFile>,
+    /// Name the JUnit suite, so that several reports of one CI job stay apart; it also gets a case for the caveats
+    #[arg(long, value_name = "NAME")]
+    junit_name: Option<String>,
     #[arg(from_global)]
     verbose: bool,
 }
@@ -62,6 +65,7 @@ impl ReportArgs {
         let mut report = outcome.report();
         let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
         report.command = shell_line(["lockstep".to_owned()].into_iter().chain(arguments));
+        report.junit_name.clone_from(&self.junit_name);
         let written: Vec<_> = self.files.iter().map(|file| file.write(&report)).collect();
 
         report.warnings().iter().for_each(|warning| complain("warning", warning));

@@ -8,6 +8,7 @@ mod counts;
 mod describe;
 mod difference;
 mod fields;
+mod lost_records;
 mod port_event;
 mod rule;
 mod score;

@@ -4,12 +4,13 @@ use super::align::{Pairing, Span};
 use super::counts::{ExampleOf, Outcome, PortCounts};
 use super::describe::{Describer, Subject};
 use super::difference::Difference;
+use super::lost_records;
 use super::sides::Sides;
 use super::unordered::is_permutation;
 use super::wrong_values::{WrongValues, offset};
 use crate::condition::Candidate;
 use crate::relax::{Passed, Verdicts};
-use crate::{Event, Finding, Group, Kind, Order, Port, Spread, WordSlice, Words};
+use crate::{Event, Finding, Format, Group, Kind, Order, Port, Spread, WordSlice, Words};
 
 /// An event is looked for among this many of its neighbours on each side.
 const MAX_EVENT_SHIFT: i64 = 2;
@@ -126,13 +127,27 @@ impl<'a> Score<'a> {
     /// Records the differences among paired words.
     pub fn spans(&mut self, sides: Sides<'_>, spans: &[Span]) {
         self.count_allowed(sides, spans.iter().filter(|span| span.pairing == Pairing::Same));
-        if spans.iter().any(|span| span.pairing != Pairing::Same) {
-            let spans = spans.iter().filter(|span| span.pairing != Pairing::Same);
-            let words = spans.flat_map(|span| {
-                (0..span.len).map(move |step| Difference::in_span(sides, span, step))
-            });
-            self.differences([sides; 2], words);
+        if spans.iter().all(|span| span.pairing == Pairing::Same) {
+            return;
         }
+        let words = |is_wanted: fn(Pairing) -> bool| {
+            let spans = spans.iter().filter(move |span| is_wanted(span.pairing));
+            spans.flat_map(move |span| {
+                (0..span.len).map(move |step| Difference::in_span(sides, span, step))
+            })
+        };
+        let Format::Grammar(grammar) = &self.port.format else {
+            return self.differences([sides; 2], words(|pairing| pairing != Pairing::Same));
+        };
+        let records = lost_records::records(&**grammar, sides, spans);
+        let mut differences: Vec<_> = words(|pairing| pairing == Pairing::Changed).collect();
+        for (kind, records) in [Kind::Missing, Kind::Extra].into_iter().zip(&records) {
+            let records = records.iter().map(std::slice::from_ref);
+            differences
+                .extend(records.map(|record| Difference::of_record(kind, record, sides.stride())));
+        }
+        differences.sort_by_key(Difference::index);
+        self.differences([sides; 2], differences.iter().copied());
     }
 
     /// Records what a relaxed comparison found. The port's own rule still applies to its words.

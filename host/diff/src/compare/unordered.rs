@@ -1,6 +1,7 @@
 //! Pairs expected with actual words where their order does not matter.
 
 use super::align::{self, Pairing, Span};
+use super::lost_records;
 use super::sides::Sides;
 use crate::relax::{Pairs, Ranked};
 use crate::tolerance::rank;
@@ -21,8 +22,12 @@ type Key<'a> = (u64, &'a [u8]);
 /// Pairs the words of one event as their port's order asks.
 pub(super) fn pair(sides: Sides<'_>, order: Order) -> Vec<Span> {
     match order {
-        Order::Indexed if sides.expected.len() == sides.actual.len() => align::by_index(sides),
-        Order::Indexed | Order::Sequence => align::in_sequence(sides),
+        Order::Indexed if sides.expected.len() == sides.actual.len() => {
+            lost_records::in_array(sides, align::by_index(sides))
+        }
+        Order::Indexed | Order::Sequence => {
+            lost_records::before_the_end(sides, align::in_sequence(sides))
+        }
         Order::Any => in_any_order(sides),
     }
 }

@@ -5,8 +5,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use lockstep_diff::Batch;
 use lockstep_diff::files::ReadOptions;
+use lockstep_diff::{Batch, KnownFailures};
 use lockstep_host::runner::Shard;
 use lockstep_host::target::Injection;
 
@@ -24,6 +24,8 @@ pub struct Options {
     pub reading: ReadOptions,
     /// The outputs to compare. With none, the pipeline's usual ones.
     pub ports: Vec<String>,
+    /// The failures that are accepted.
+    pub known: Option<KnownFailures>,
     /// How many events to generate, or the most to read.
     pub events: Option<u64>,
     /// The seed of generated events, which is otherwise 0.

@@ -281,6 +281,7 @@ fn replay(Check { pipeline, target, options, .. }: &Check) -> Option<Replay> {
         settings: pipeline.settings.clone(),
         stage: pipeline.stage.clone(),
         ports: options.ports.clone(),
+        known: options.known.as_ref().map(|known| known.path().display().to_string()),
         expects_the_set: !options.expect.is_empty(),
         target: target.arguments()?,
         inject: options.inject,

@@ -76,6 +76,10 @@ impl Workload {
             add_stalls(&mut pipeline);
             events = Arc::new(Adapted { events, repair: None });
         }
+        if let Some(known) = &options.known {
+            subject.add_known(known)?;
+            known.apply(&mut pipeline.ports).map_err(Error::input)?;
+        }
 
         let held = options.held.clone().map(Held::new);
         if let Some(name) =

@@ -1,6 +1,6 @@
 //! Two batches in memory.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use lockstep_diff::{Batch, Comparison, Format, Port};
 
 use super::options::Diff;
@@ -41,7 +41,7 @@ pub fn compare(diff: &Diff, [expected, actual]: [&Batch; 2], outcome: &mut Outco
             (None, Some(layout)) => layout.clone(),
             (None, None) => Port::new(name, Format::Bits(wanted.words.width())),
         };
-        (port.name, port.order) = (name.clone(), diff.matching.order.unwrap_or(port.order));
+        port.name.clone_from(name);
         for stream in [wanted, found] {
             let (due, given, events) = (port.width(), stream.words.width(), stream.events());
             ensure!(given == due, "{name} has {due} bits, and its words have {given}");
@@ -65,6 +65,8 @@ pub fn compare(diff: &Diff, [expected, actual]: [&Batch; 2], outcome: &mut Outco
         }
         ports.push(port);
     }
+    diff.matching.refine(&mut ports).map_err(|cause| anyhow!(cause))?;
+    diff.matching.known.iter().try_for_each(|known| known.apply(&mut ports))?;
     let mut variety = Variety::default();
     variety.add(&ports, expected);
     outcome.observed.weak = variety.weak();

@@ -3,6 +3,8 @@
 mod files;
 mod memory;
 mod options;
+mod other_files;
+mod ports;
 mod sets;
 
 use std::path::Path;
@@ -18,22 +20,30 @@ impl Diff {
 
     /// As [`Self::run`], but an error is an outcome too.
     pub fn outcome(&self) -> Outcome {
-        Outcome::of(|outcome| {
-            match (&self.expected, &self.actual) {
-                (Side::Path(expected), Side::Path(actual)) => {
-                    self.stored([expected, actual], outcome)?
-                }
-                (Side::Words(expected), Side::Words(actual)) => {
-                    outcome.subject.reference = Some("the expected words".to_owned());
-                    outcome.subject.target = "the actual words".to_owned();
-                    self.refuse_alignment("words in memory")?;
-                    memory::compare(self, [expected, actual], outcome).map_err(Error::input)?;
-                }
-                _ => return Err(Error::options("give two paths, or two batches of words")),
-            }
-            outcome.complete = true;
-            Ok(())
+        let mut diff = self.clone();
+        diff.matching.fixed_point = self.matching.fixed_point.or(self.reading.fixed_point);
+        Outcome::of(|outcome| match diff.compare(outcome) {
+            Err(_) if self.monitor.is_stopped() => Err(Error::Interrupted),
+            result => result,
         })
+    }
+
+    fn compare(&self, outcome: &mut Outcome) -> Result<()> {
+        self.matching.known.iter().try_for_each(|known| outcome.subject.add_known(known))?;
+        match (&self.expected, &self.actual) {
+            (Side::Path(expected), Side::Path(actual)) => {
+                self.stored([expected, actual], outcome)?
+            }
+            (Side::Words(expected), Side::Words(actual)) => {
+                outcome.subject.reference = Some("the expected words".to_owned());
+                outcome.subject.target = "the actual words".to_owned();
+                self.refuse_alignment("words in memory")?;
+                memory::compare(self, [expected, actual], outcome).map_err(Error::input)?;
+            }
+            _ => return Err(Error::options("give two paths, or two batches of words")),
+        }
+        outcome.complete = true;
+        Ok(())
     }
 
     fn stored(&self, paths @ [expected, actual]: [&Path; 2], outcome: &mut Outcome) -> Result<()> {
@@ -71,17 +81,11 @@ impl Diff {
     }
 
     fn refuse_alignment(&self, sides: &str) -> Result<()> {
-        let matching = &self.matching;
-        let aligns = matching.allow_truncation
-            || matching.ignore_trailing_zeros
-            || matching.ignore_boundaries
-            || matching.links_by_position
-            || matching.latency.is_some()
-            || matching.multiplexing.is_some();
-        match aligns {
-            true => {
-                Err(Error::options(format!("the flags for aligning files do not apply to {sides}")))
-            }
+        let is_one_sided = !self.reading_expected.is_empty() || !self.reading_actual.is_empty();
+        match self.matching.is_about_files() || is_one_sided {
+            true => Err(Error::options(format!(
+                "the flags for aligning and reading two files do not apply to {sides}"
+            ))),
             false => Ok(()),
         }
     }

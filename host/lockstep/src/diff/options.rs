@@ -15,10 +15,14 @@ pub struct Diff {
     pub expected: Side,
     /// What is checked against it.
     pub actual: Side,
-    /// The words' layout and order, and how two files are aligned.
+    /// The words' layout, order and tolerance, the known failures, and how two files are aligned.
     pub matching: Matching,
     /// How to read a file that does not say.
     pub reading: ReadOptions,
+    /// Reading options for the expected file alone, each as `KEY=VALUE` by its flag's name.
+    pub reading_expected: Vec<String>,
+    /// The same for the actual file.
+    pub reading_actual: Vec<String>,
     /// The ports to compare. With none, all.
     pub ports: Vec<String>,
     /// The pipeline that gives the ports their meaning, where no manifest names it.
@@ -50,6 +54,8 @@ impl Diff {
             actual,
             matching,
             reading,
+            reading_expected: Vec::new(),
+            reading_actual: Vec::new(),
             ports,
             pipeline,
             settings,

@@ -1,17 +1,14 @@
 //! Two vector sets. The second may be a bare folder that a simulator wrote.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
-use lockstep_diff::files::{self, FileFormat};
+use anyhow::{Result, anyhow, bail, ensure};
 use lockstep_diff::set::SetReader;
-use lockstep_diff::{Batch, Comparison, EventReader, Format, Port};
-use lockstep_host::pipeline::{Available, Pipeline, Wanted};
+use lockstep_diff::{Batch, Comparison, EventReader, Port, Tally};
 
 use super::options::Diff;
-use crate::check::open_for_set;
-use crate::pipelines::{self, BUILT_IN};
+use super::other_files;
+use super::ports::{self, Role, Sets};
 use crate::variety::Variety;
 use crate::{Monitor, Outcome, Work};
 
@@ -19,173 +16,106 @@ use crate::{Monitor, Outcome, Work};
 const BATCH_WORDS: usize = 1 << 20;
 const BATCH_EVENTS: usize = 1024;
 
-type Sets = [SetReader; 2];
-
-/// The ports to read.
-struct Ports {
-    /// Inputs of the expected set, which say where a wrong word came from.
-    inputs: Vec<Port>,
-    compared: Vec<Port>,
-}
-
 pub fn compare(diff: &Diff, folders: [&Path; 2], outcome: &mut Outcome) -> Result<()> {
     let sets = [SetReader::open(folders[0])?, SetReader::open(folders[1])?];
-    let mut ports = match pipeline_name(diff, &sets)? {
-        Some(name) => {
-            let mut chosen = crate::Pipeline::named(&name);
-            chosen.settings.clone_from(&diff.settings);
-            let pipeline = open_for_set(&chosen, folders[0], &mut outcome.subject)?;
-            pipeline_ports(&pipeline, &diff.ports, &sets, outcome)?
-        }
-        None => bare_ports(diff, &sets, outcome)?,
+    let mut under = |pipeline: Option<(&str, bool)>| {
+        outcome.subject.not_compared.clear();
+        let ports = match pipeline {
+            Some(pipeline) => ports::of_pipeline(diff, &sets, pipeline, outcome)?,
+            None => ports::of_files(diff, &sets, outcome)?,
+        };
+        compare_all(diff, &sets, ports, outcome)
     };
-    ports
-        .compared
-        .iter_mut()
-        .for_each(|port| port.order = diff.matching.order.unwrap_or(port.order));
-    outcome.subject.seed = sets[0].seed();
-    for set in &sets {
+    if let Some(name) = ports::named_pipeline(diff, &sets)? {
+        return under(Some((&name, false)));
+    }
+    let Some(name) = ports::guessed_pipeline(diff, &sets)? else { return under(None) };
+    // A setting of that pipeline confirms the guess.
+    let is_guessed = diff.settings.is_empty();
+    match under(Some((&name, is_guessed))) {
+        // The files have a pipeline's names, but not its words.
+        Err(error) if is_guessed && sets[0].names().eq(sets[1].names()) => {
+            under(None).map_err(|_| error)
+        }
+        Ok(()) if is_guessed && outcome.tally.findings_total > 0 => {
+            outcome.observed.notes.push(format!(
+                "The files' names suggest {name}, whose fields are shown. For its rules too, pass --pipeline {name}."
+            ));
+            Ok(())
+        }
+        result => result,
+    }
+}
+
+fn compare_all(
+    diff: &Diff,
+    sets: &Sets,
+    ports: Vec<(Port, Role)>,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    (outcome.tally, outcome.subject.seed) = (Tally::default(), sets[0].seed());
+    for set in sets {
         outcome.subject.add_set(set)?;
     }
-    for port in &ports.compared {
-        if let Some(set) = sets.iter().find(|set| !set.has(&port.name)) {
-            bail!(
+    let (mut ports, roles): (Vec<_>, Vec<_>) = ports.into_iter().unzip();
+    let mut known = diff.matching.known.clone();
+    let others = other_files::names(sets).into_iter();
+    let others: Vec<_> =
+        others.map(|name| (name, other_files::known_of(name, &mut known))).collect();
+    known.iter().try_for_each(|known| known.apply(&mut ports))?;
+
+    let (mut inputs, mut compared, mut wholes) = (Vec::new(), Vec::new(), Vec::new());
+    for (port, role) in ports.into_iter().zip(roles) {
+        let lacking = sets.iter().find(|set| !set.has(&port.name));
+        match (role, lacking) {
+            (Role::Compared | Role::Whole, Some(set)) => bail!(
                 "{} lacks the port {}; to leave it out, name the others with --ports",
                 set.folder().display(),
                 port.name
-            );
+            ),
+            (Role::Compared, None) => compared.push(port),
+            (Role::Input, None)
+                if diff.ports.is_empty() && alone(&port, sets)?.findings_total > 0 =>
+            {
+                compared.push(port)
+            }
+            (Role::Input, _) => inputs.push(port),
+            (Role::Whole, None) => wholes.push(port),
+            (Role::LeftOut, _) => outcome.subject.not_compared.push(port.name),
+            (Role::Absent, _) => {}
         }
     }
-    ensure!(!ports.compared.is_empty(), "neither set holds a port to compare");
-    stream(&sets, ports, &diff.monitor, outcome)
+    if !compared.is_empty() {
+        diff.matching.refine(&mut compared).map_err(|cause| anyhow!(cause))?;
+        stream(sets, inputs, compared, &diff.monitor, outcome)?;
+    }
+    for port in wholes {
+        let tally = alone(&port, sets)?;
+        if tally.findings_total > 0 || !tally.known.is_empty() || diff.ports.contains(&port.name) {
+            outcome.tally.join(tally);
+        }
+    }
+    others.into_iter().try_for_each(|other| other_files::compare(diff, sets, other, outcome))?;
+    ensure!(!outcome.tally.ports.is_empty(), "neither set holds a port to compare");
+    Ok(())
 }
 
-/// The pipeline that the user or a manifest names, or else the built-in one that has all the ports.
-fn pipeline_name(diff: &Diff, sets: &Sets) -> Result<Option<String>> {
-    if let [Some(expected), Some(actual)] = sets.each_ref().map(SetReader::pipeline) {
-        ensure!(expected == actual, "the sets are of different pipelines: {expected} and {actual}");
-    }
-    if diff.pipeline.is_some() || diff.matching.layout.is_some() {
-        ensure!(
-            diff.matching.layout.is_none() || diff.pipeline.is_none(),
-            "give --layout or --pipeline, not both"
-        );
-        return Ok(diff.pipeline.clone());
-    }
-    if let Some(name) = sets.iter().find_map(SetReader::pipeline) {
-        return Ok(pipelines::built_in(name).is_ok().then(|| name.to_owned()));
-    }
-    for built_in in BUILT_IN.iter().filter(|_| diff.reading.width.is_none()) {
-        let pipeline = built_in.open_default()?.pipeline;
-        let knows = |name| pipeline.port(name).is_some() || pipeline.constant(name).is_some();
-        if sets[0].names().all(knows) && sets[0].names().next().is_some() {
-            return Ok(Some(pipeline.name));
-        }
-    }
-    Ok(None)
-}
-
-/// The outputs that `run` would compare. Inputs join them only if the sets differ there.
-fn pipeline_ports(
-    pipeline: &Pipeline,
-    named: &[String],
-    sets: &Sets,
-    outcome: &mut Outcome,
-) -> Result<Ports> {
-    if let Some(name) = named.iter().find(|name| pipeline.port(name).is_none()) {
-        let names: Vec<_> = pipeline.ports.iter().map(|port| port.name.as_str()).collect();
-        bail!("{} has no port {name:?}; it has {}", pipeline.name, names.join(", "));
-    }
-    for constant in &pipeline.constants {
-        let width = constant.words.width();
-        if let (Some(expected), Some(actual)) =
-            (sets[0].constant(&constant.name, width)?, sets[1].constant(&constant.name, width)?)
-            && expected.view().bytes() != actual.view().bytes()
-        {
-            outcome.observed.warnings.push(format!("the two sets differ in {}", constant.name));
-        }
-    }
-    let inputs: Vec<_> =
-        pipeline.inputs().filter(|port| sets[0].has(&port.name)).cloned().collect();
-    let mut compared = Vec::new();
-    for port in pipeline.inputs() {
-        let in_both = sets.iter().all(|set| set.has(&port.name));
-        if named.contains(&port.name) || named.is_empty() && in_both && !is_equal(port, sets)? {
-            compared.push(port.clone());
-        }
-    }
-    for port in pipeline.select(Available::Inputs, None, Wanted::All)?.compared {
-        let is_usual = !port.on_request && sets.iter().any(|set| set.has(&port.name));
-        if named.contains(&port.name) || named.is_empty() && is_usual {
-            compared.push(port);
-        } else if !port.on_request {
-            outcome.subject.not_compared.push(port.name);
-        }
-    }
-    Ok(Ports { inputs, compared })
-}
-
-fn is_equal(port: &Port, sets: &Sets) -> Result<bool> {
+/// Compares one port by itself.
+fn alone(port: &Port, sets: &Sets) -> Result<Tally> {
     let mut scratch = Outcome::default();
-    stream(
-        sets,
-        Ports { inputs: Vec::new(), compared: vec![port.clone()] },
-        &Monitor::default(),
-        &mut scratch,
-    )?;
-    Ok(scratch.tally.findings_total == 0)
+    stream(sets, Vec::new(), vec![port.clone()], &Monitor::default(), &mut scratch)?;
+    Ok(scratch.tally)
 }
 
-/// The ports of sets whose pipeline is not known: every file that holds events.
-fn bare_ports(diff: &Diff, sets: &Sets, outcome: &mut Outcome) -> Result<Ports> {
-    ensure!(diff.settings.is_empty(), "--set needs to know the pipeline: pass --pipeline");
-    sets.iter()
-        .find_map(SetReader::pipeline)
-        .unwrap_or_default()
-        .clone_into(&mut outcome.subject.pipeline);
-    let layout = &diff.matching.layout;
-    let has_lengths = sets[0].names().any(|name| sets[0].has_lengths(name));
-    let is_constant = |name: &str| {
-        has_lengths && sets[0].has(name) && sets.iter().all(|set| !set.has_lengths(name))
-    };
-    let named = &diff.ports;
-    let names = sets.iter().flat_map(SetReader::names).chain(named.iter().map(String::as_str));
-    let mut compared = Vec::new();
-    for name in names.collect::<BTreeSet<_>>() {
-        if !named.iter().any(|one| one == name) && (is_constant(name) || !named.is_empty()) {
-            outcome.subject.not_compared.push(name.to_owned());
-            continue;
-        }
-        let mut port = match layout {
-            Some(layout) => layout.clone(),
-            None => Port::new(name, Format::Bits(width(name, diff, sets)?)),
-        };
-        name.clone_into(&mut port.name);
-        compared.push(port);
-    }
-    Ok(Ports { inputs: Vec::new(), compared })
-}
-
-/// The width that the user or a manifest gives, or else that of the longest word.
-fn width(name: &str, diff: &Diff, sets: &Sets) -> Result<u32> {
-    let mut options = diff.reading.clone();
-    if let Some(width) = options.width.or(sets.iter().filter_map(|set| set.width(name)).max()) {
-        return Ok(width);
-    }
-    options.format = Some(FileFormat::Memh);
-    let mut holders = sets.iter().filter(|set| set.has(name));
-    holders.try_fold(1, |width, set| Ok(files::read(&set.path(name), &options)?.width().max(width)))
-}
-
-/// Compares batch by batch, so that memory does not grow with the sets.
+/// Compares batch by batch, so that memory does not grow with the sets. The expected set's `inputs`
+/// say where a wrong word came from.
 fn stream(
     [expected, actual]: &Sets,
-    ports: Ports,
+    inputs: Vec<Port>,
+    compared: Vec<Port>,
     monitor: &Monitor,
     outcome: &mut Outcome,
 ) -> Result<()> {
-    let Ports { mut inputs, compared } = ports;
-    inputs.retain(|input| compared.iter().all(|port| port.name != input.name));
     let all = [&inputs[..], &compared].concat();
     let (mut reader, mut outputs) = (expected.events(&all)?, actual.outputs(&compared)?);
     let (mut wanted, mut next, mut found) =
@@ -196,6 +126,7 @@ fn stream(
 
     fill(&mut reader, &mut wanted)?;
     loop {
+        ensure!(!monitor.is_stopped(), "the comparison was stopped");
         next.reset(wanted.first_event + wanted.events() as u64);
         fill(&mut reader, &mut next)?;
         found.reset(wanted.first_event);

@@ -14,6 +14,8 @@ pub struct Replay {
     pub settings: Vec<String>,
     pub stage: Option<String>,
     pub ports: Vec<String>,
+    /// The file of known failures.
+    pub known: Option<String>,
     /// Whether the expected outputs are those of the set, and not the model's.
     pub expects_the_set: bool,
     pub target: Vec<String>,
@@ -31,6 +33,7 @@ impl Replay {
             repeated("--stage", &self.stage),
             repeated("--ports", self.ports.first().map(|_| self.ports.join(","))),
             repeated("--expect", self.expects_the_set.then_some(&set)),
+            repeated("--known", &self.known),
             self.target.clone(),
             repeated("--inject", self.inject.map(|fault| fault.rebased(first_event))),
             repeated("--timeout", self.timeout.map(|time| time.as_secs_f64())),

@@ -12,6 +12,9 @@ use crate::{Measured, Outcome, Verdict};
 pub struct Report {
     /// The command line that gave it, quoted for a shell; empty if none did.
     pub command: String,
+    /// The name of its JUnit suite, in place of the pipeline's. It keeps several reports of one CI job apart.
+    #[serde(skip)]
+    pub junit_name: Option<String>,
     #[serde(skip)]
     pub(super) verdict: Verdict,
     #[serde(flatten)]
@@ -30,6 +33,7 @@ impl Report {
     pub(super) fn of(outcome: &Outcome) -> Self {
         Self {
             command: String::new(),
+            junit_name: None,
             verdict: outcome.verdict(),
             subject: outcome.subject.clone(),
             observed: outcome.observed.clone(),

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::contents::Report;
 use super::patterns::patterns;
-use super::{failures, summary};
+use super::{failures, known, summary};
 use crate::text::{grouped, printable};
 
 /// The most rows in the map. Those with the most findings are kept.
@@ -68,6 +68,8 @@ pub fn render(report: &Report) -> Result<String> {
             lines => lines.collect::<Vec<_>>(),
         }
     });
+    let rare =
+        if failures::shrunk(report).is_empty() { summary::crowded_out(tally) } else { Vec::new() };
     let shrunk = failures::shrunk(report).into_iter().map(|failure| {
         context! {
             history => failures::history(failure),
@@ -92,7 +94,8 @@ pub fn render(report: &Report) -> Result<String> {
         whole => summary::score(report),
         ports => ports.collect::<Vec<_>>(),
         map => Serde(map(tally)),
-        rows => Serde(tally.findings.iter().map(row).collect::<Vec<_>>()),
+        rows => Serde(tally.findings.iter().chain(rare).map(row).collect::<Vec<_>>()),
+        known_entries => known::entries(report),
     })?;
     Ok(page)
 }

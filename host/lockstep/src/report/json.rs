@@ -4,6 +4,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::contents::Report;
+use super::known;
 use super::patterns::patterns;
 use crate::{Error, Outcome, Verdict};
 
@@ -16,6 +17,7 @@ struct Document<'a> {
     lockstep_version: &'a str,
     verdict: Verdict,
     patterns: Vec<String>,
+    known_entries: Vec<String>,
     #[serde(flatten)]
     report: &'a Report,
 }
@@ -43,6 +45,7 @@ pub fn render(report: &Report) -> Result<String> {
         lockstep_version: env!("CARGO_PKG_VERSION"),
         verdict: report.verdict,
         patterns: patterns(&report.tally),
+        known_entries: known::entries(report),
         report,
     };
     Ok(serde_json::to_string_pretty(&document)? + "\n")

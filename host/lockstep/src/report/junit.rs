@@ -1,4 +1,7 @@
 //! The report as JUnit XML: one case for each port, named after it whatever the outcome.
+//!
+//! GitLab shows no text of a suite, nor of a case that passes. So each case repeats the caveats, and
+//! what a pass must still say stands in a skipped case.
 
 use anyhow::Result;
 use lockstep_diff::PortTally;
@@ -6,21 +9,25 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::contents::Report;
 use super::patterns::patterns;
-use super::{failures, summary};
+use super::{failures, known, summary};
 use crate::text::printable;
 
 /// The most findings given in full for a port.
 const FINDINGS: usize = 20;
 
 pub fn render(report: &Report) -> Result<String> {
-    let name = if report.subject.pipeline.is_empty() {
-        "lockstep".to_owned()
-    } else {
-        printable(&report.subject.pipeline)
-    };
+    let pipeline = Some(&report.subject.pipeline).filter(|name| !name.is_empty());
+    let name =
+        printable(report.junit_name.as_ref().or(pipeline).map_or("lockstep", String::as_str));
+    let caveats =
+        summary::caveats(report).into_iter().map(|(label, text)| format!("{label}: {text}"));
+    let caveats: Vec<_> = caveats.collect();
     let case = |port: &str, status| {
         let mut case = TestCase::new(printable(port), status);
         case.set_classname(&name);
+        if !caveats.is_empty() {
+            case.set_system_out(paragraph(caveats.iter().cloned()));
+        }
         case
     };
     let mut suite = TestSuite::new(&name);
@@ -34,6 +41,17 @@ pub fn render(report: &Report) -> Result<String> {
     suite.add_test_cases(
         report.subject.not_compared.iter().map(|port| case(port, TestCaseStatus::skipped())),
     );
+    for entry in &report.tally.known {
+        let findings = entry.first_finding.iter().flat_map(summary::finding);
+        let lines = [known::sentence(entry, report).1].into_iter().chain(findings).collect();
+        suite.add_test_case(case(
+            &format!("known failure: {}, line {}", known::name(entry), entry.line),
+            skipped(lines),
+        ));
+    }
+    if report.junit_name.is_some() && !caveats.is_empty() {
+        suite.add_test_case(case("caveats", skipped(caveats.clone())));
+    }
     if let Some(status) = unfinished(report).filter(|_| report.tally.ports.is_empty()) {
         suite.add_test_case(case("comparison", status));
     }
@@ -43,14 +61,19 @@ pub fn render(report: &Report) -> Result<String> {
         summary::subject(report),
         failures::score(report)
     );
-    let caveats =
-        summary::caveats(report).into_iter().map(|(label, text)| format!("{label}: {text}"));
     let lines = [headline].into_iter().chain(caveats).chain(patterns(&report.tally));
     suite.set_system_out(paragraph(lines.chain(summary::blame(&report.tally))));
 
     let mut document = quick_junit::Report::new("lockstep");
     document.add_test_suite(suite);
     Ok(document.to_string()?)
+}
+
+/// A skipped case that says these lines, of which there is at least one.
+fn skipped(lines: Vec<String>) -> TestCaseStatus {
+    let mut status = TestCaseStatus::skipped();
+    status.set_message(printable(&lines[0])).set_description(paragraph(lines.into_iter()));
+    status
 }
 
 /// No port passes in a comparison that did not finish.
@@ -68,7 +91,11 @@ fn status(report: &Report, port: &PortTally) -> TestCaseStatus {
         return unfinished(report).unwrap_or_else(TestCaseStatus::success);
     };
     let later = report.tally.findings.iter().filter(|finding| finding.port == port.name).skip(1);
-    let findings = [first].into_iter().chain(later).take(FINDINGS).flat_map(summary::finding);
+    let earliest: Vec<_> = [first].into_iter().chain(later).take(FINDINGS).collect();
+    let groups = report.tally.groups.iter().filter(|group| group.port == port.name);
+    let rare = groups.filter_map(|group| group.findings.first());
+    let rare = rare.filter(|&one| !earliest.iter().any(|shown| summary::is_same(shown, one)));
+    let findings = earliest.iter().copied().chain(rare).flat_map(summary::finding);
     let reproduce = report.observed.reproduce.iter().map(|command| format!("Reproduce: {command}"));
     let counts = summary::port(port);
     let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);

@@ -6,6 +6,7 @@ mod file;
 mod html;
 mod json;
 mod junit;
+mod known;
 mod patterns;
 mod summary;
 mod terminal;

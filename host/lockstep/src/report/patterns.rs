@@ -1,8 +1,9 @@
 //! Reads plain patterns off the counts: one field, a constant offset, a stuck bit, a swap, a shift.
+//! Each sentence must be true of the words, so it says no more than was counted.
 
 use std::collections::BTreeMap;
 
-use lockstep_diff::{FieldTally, Kind, PortTally, Tally};
+use lockstep_diff::{FieldTally, Group, Kind, PortTally, Spread, Tally};
 
 use crate::text::{counted, grouped, listed};
 
@@ -12,7 +13,15 @@ pub fn patterns(tally: &Tally) -> Vec<String> {
     let mut sentences: Vec<String> = Vec::new();
     let mut ports: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for port in &differing {
-        for sentence in [values(port, differing.len() == 1), shift(port)].into_iter().flatten() {
+        let is_in_no_field = |group: &Group| group.key() == (&*port.name, None, Kind::Value);
+        let are_in_fields = !tally.groups.iter().any(is_in_no_field);
+        let moved = event_shift(port).or_else(|| order(port));
+        let found = match moved {
+            // The words are right, so their values say nothing.
+            Some(sentence) => [Some(sentence), None],
+            None => [values(port, differing.len() == 1, are_in_fields), shift(port)],
+        };
+        for sentence in found.into_iter().flatten() {
             if !ports.contains_key(&sentence) {
                 sentences.push(sentence.clone());
             }
@@ -27,7 +36,7 @@ pub fn patterns(tally: &Tally) -> Vec<String> {
 }
 
 /// What the wrong values of a port have in common. One alone has no pattern, bar a swap.
-fn values(port: &PortTally, is_alone: bool) -> Option<String> {
+fn values(port: &PortTally, is_alone: bool, are_in_fields: bool) -> Option<String> {
     let count = *port.kinds.get(&Kind::Value)?;
     let noun = if count == port.findings_total() { "" } else { " wrong values" };
     let all = match count {
@@ -52,27 +61,45 @@ fn values(port: &PortTally, is_alone: bool) -> Option<String> {
     if let Some(word) = port.actual.and_then(|actual| actual.constant()) {
         return Some(format!("{all} are {:#x}", word.cast_unsigned()));
     }
-    let field = port.fields.first_key_value();
-    let field = field.filter(|(_, field)| port.fields.len() == 1 && field.offset.count == count);
-    let in_field = field.and_then(|(name, field)| match offsets(field) {
-        Some(offsets) => Some(format!("{all} are in field {name}, {offsets}")),
-        None => (*name != port.name).then(|| format!("{all} are in field {name}")),
+    if let Some([word, _]) = port.actual_wide.as_ref().filter(|[least, greatest]| least == greatest)
+    {
+        return Some(format!("{all} are 0x{word}"));
+    }
+    let field = port.fields.first_key_value().filter(|_| are_in_fields && port.fields.len() == 1);
+    let in_field = field.and_then(|(name, field)| match (name.as_str(), offsets(field)) {
+        ("value", offsets) => Some(format!("{all} are {}, in steps of the lowest bit", offsets?)),
+        (_, Some(offsets)) => Some(format!("{all} are in field {name}, {offsets}")),
+        (_, None) => (*name != port.name).then(|| format!("{all} are in field {name}")),
     });
-    let by_offset = port.offset.and_then(|offset| offset.constant());
+    let by_offset = port.offset.filter(|offset| offset.count == count);
+    let by_offset = by_offset.and_then(|offset| constant(offset, port.offsets_wrapped, port.width));
     let by_offset =
-        by_offset.map(|offset| format!("{all} are off by a constant offset of {offset:+}"));
+        by_offset.map(|offset| format!("{all} are off by a constant offset of {offset}"));
     match (in_field, bits(port, count)) {
         (Some(field), Some(bits)) => Some(format!("{field}; {bits}")),
         (field, bits) => field.or(bits).or(by_offset),
     }
 }
 
+/// The one offset of some values of `width` bits, if they have one. Offsets are counted modulo the
+/// values' range, and `wrapped` of them hold only so.
+fn constant(offset: Spread, wrapped: u64, width: u32) -> Option<String> {
+    let constant = i128::from(offset.constant()?);
+    Some(match wrapped {
+        0 => format!("{constant:+}"),
+        _ if wrapped == offset.count && width <= 64 => {
+            format!("{:+}", constant - (constant.signum() << width))
+        }
+        _ => format!("{constant:+} modulo 2^{width}"),
+    })
+}
+
 /// How far a field is off, if that is always the same or never much.
-fn offsets(FieldTally { offset, float, .. }: &FieldTally) -> Option<String> {
-    let (unit, small) = if *float { (" ulp", 1000) } else { ("", 8) };
-    let is_small = -small <= offset.min && offset.max <= small;
-    match offset.constant() {
-        Some(constant) => Some(format!("each {constant:+}{unit}")),
+fn offsets(&FieldTally { offset, float, width, wrapped, .. }: &FieldTally) -> Option<String> {
+    let (unit, small) = if float { (" ulp", 1000) } else { ("", 8) };
+    let is_small = wrapped == 0 && -small <= offset.min && offset.max <= small;
+    match constant(offset, wrapped, width).filter(|_| !float || wrapped == 0) {
+        Some(constant) => Some(format!("each {constant}{unit}")),
         None => is_small.then(|| format!("off by {:+} to {:+}{unit}", offset.min, offset.max)),
     }
 }
@@ -82,18 +109,18 @@ fn bits(port: &PortTally, count: u64) -> Option<String> {
     /// With fewer wrong words, a bit may well hold still by chance.
     const CONVINCING: u64 = 4;
     let stuck_at = |level: bool| -> Vec<u32> {
-        let stuck = port.bits.iter().filter(|(_, bit)| !bit.toggles);
-        let stuck = stuck.filter(|(_, bit)| if level { bit.cleared == 0 } else { bit.raised == 0 });
-        stuck.map(|(&bit, _)| bit).collect()
+        port.bits.keys().copied().filter(|&bit| port.levels.steady(bit) == Some(level)).collect()
     };
     let levels = [stuck_at(false), stuck_at(true)];
     if count >= CONVINCING && levels[0].len() + levels[1].len() == port.bits.len() {
+        // Events that agree are only sampled, so a bit may have moved there.
+        let scope = if port.levels.are_complete() { "" } else { " in every event that differs" };
         let clauses = levels.iter().enumerate().filter(|(_, bits)| !bits.is_empty());
         let clauses = clauses.map(|(level, bits)| match bits.len() {
             1 => format!("bit {} is stuck at {level}", bits[0]),
             _ => format!("bits {} are stuck at {level}", listed(ranges(bits), 8)),
         });
-        return Some(clauses.collect::<Vec<_>>().join(", and "));
+        return Some(clauses.collect::<Vec<_>>().join(", and ") + scope);
     }
     let (bit, counts) = port.bits.first_key_value().filter(|_| port.bits.len() == 1)?;
     (counts.raised > 0 && counts.cleared > 0)
@@ -108,9 +135,35 @@ fn ranges(bits: &[u32]) -> impl Iterator<Item = String> {
     })
 }
 
+/// How far something is shifted and which way, if that holds in most of the events that differ.
+fn usual(shift: Option<Spread>, port: &PortTally) -> Option<(u64, &'static str)> {
+    let shift = shift.filter(|shift| 2 * shift.count > port.events_differing)?.constant()?;
+    Some((shift.unsigned_abs(), if shift > 0 { "late" } else { "early" }))
+}
+
 fn shift(port: &PortTally) -> Option<String> {
-    let shift = port.shift.filter(|shift| 2 * shift.count > port.events_differing)?.constant()?;
-    let (words, way) =
-        (counted(shift.unsigned_abs(), "word"), if shift > 0 { "late" } else { "early" });
-    Some(format!("the actual words are shifted by {words}: they come {way}"))
+    let ((words, way), events) = (usual(port.shift, port)?, port.shift?.count);
+    let scope = if events < port.events_differing {
+        format!(" in {}", counted(events, "event"))
+    } else {
+        String::new()
+    };
+    Some(format!(
+        "the actual words are shifted by {}{scope}: they come {way}",
+        counted(words, "word")
+    ))
+}
+
+fn event_shift(port: &PortTally) -> Option<String> {
+    let ((distance, way), events) = (usual(port.event_shift, port)?, port.event_shift?.count);
+    let distance = if distance == 1 { "one event".to_owned() } else { counted(distance, "event") };
+    // One event may well equal its neighbour by chance.
+    (events > 1)
+        .then(|| format!("the right words come {distance} {way}, in {}", counted(events, "event")))
+}
+
+fn order(port: &PortTally) -> Option<String> {
+    let concerns_words = |kind| matches!(kind, &Kind::Value | Kind::Missing | Kind::Extra);
+    (port.events_reordered == port.events_differing && port.kinds.keys().all(concerns_words))
+        .then(|| "only the order differs: each event has the right words".to_owned())
 }

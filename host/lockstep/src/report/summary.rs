@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use lockstep_diff::{FieldDifference, Finding, Kind, PortTally, Tally};
 
 use super::contents::Report;
+use super::known;
 use crate::Verdict;
 use crate::text::{counted, grouped, joined, listed};
 use crate::variety::Weakness;
@@ -44,16 +45,34 @@ pub fn score(report: &Report) -> String {
     let events =
         format!("{} of {} {agree}", grouped(tally.events_matching), counted(tally.events, "event"));
     let words = counted(tally.words_compared, "word");
-    match (tally.findings_total, tally.words_differing) {
-        (0, _) if is_weak(report) => format!("{events}, {words} compared, a weak pass"),
-        (0, _) => format!("{events}, {words} compared"),
-        (findings, 0) => format!("{events}, {}, {words} compared", counted(findings, "finding")),
-        (_, differing) if differing > tally.words_compared => {
-            format!("{events}, {} wrong or extra, {words} expected", grouped(differing))
-        }
-        (_, 1) => format!("{events}, 1 of {words} differs"),
-        (_, differing) => format!("{events}, {} of {words} differ", grouped(differing)),
-    }
+    let words = match (tally.findings_total, tally.words_differing - tally.words_extra) {
+        (0, _) if is_weak(report) => format!("{words} compared, a weak pass"),
+        (0, _) => format!("{words} compared"),
+        (_, 0) if tally.words_extra > 0 => format!("{words} compared"),
+        (findings, 0) => format!("{}, {words} compared", counted(findings, "finding")),
+        (_, 1) => format!("1 of {words} differs"),
+        (_, differing) => format!("{} of {words} differ", grouped(differing)),
+    };
+    let extra = (tally.words_extra > 0).then(|| counted(tally.words_extra, "extra word"));
+    let known = (tally.known_total > 0)
+        .then(|| format!("apart from {}", counted(tally.known_total, "known failure")));
+    listed([events, words].into_iter().chain(extra).chain(known), usize::MAX)
+}
+
+/// The findings that groups keep and the tally's own list had no room for.
+pub fn crowded_out(tally: &Tally) -> Vec<&Finding> {
+    let of_groups = tally.groups.iter().flat_map(|group| &group.findings);
+    let mut findings: Vec<_> =
+        of_groups.filter(|&one| !tally.findings.iter().any(|kept| is_same(kept, one))).collect();
+    findings.sort_by_key(|finding| (finding.event, &finding.port, finding.index, finding.kind));
+    findings.dedup_by(|one, other| is_same(one, other));
+    findings
+}
+
+/// Whether two findings are one. A group's copy may say more of the word's origin.
+pub fn is_same(one: &Finding, other: &Finding) -> bool {
+    (one.event, one.index, one.kind, &one.port)
+        == (other.event, other.index, other.kind, &other.port)
 }
 
 /// Whether every output was nearly always empty or the same.
@@ -177,8 +196,9 @@ pub fn port(port: &PortTally) -> Vec<String> {
         Kind::Value => format!("{} wrong", grouped(count)),
         _ => format!("{} {kind}", grouped(count)),
     });
-    let fields =
-        port.fields.iter().filter(|(name, _)| port.fields.len() > 1 || **name != port.name);
+    let fields = port.fields.iter().filter(|(name, _)| {
+        port.fields.len() > 1 || ![&port.name, "value"].contains(&name.as_str())
+    });
     let fields = ranked(fields.map(|(name, field)| (name.clone(), field.offset.count)));
     let bits = ranked(
         port.bits.iter().map(|(bit, wrong)| (bit.to_string(), wrong.raised + wrong.cleared)),
@@ -231,18 +251,24 @@ pub fn caveats(report: &Report) -> Vec<(&'static str, String)> {
     let overflowed = overflowed
         .map(|port| format!("{} in {}", port.name, counted(port.events_overflowed, "event")));
     let mut relaxed: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    let mut tolerated: BTreeMap<&str, u64> = BTreeMap::new();
+    let mut tolerated: BTreeMap<&str, (u64, Option<f64>)> = BTreeMap::new();
     for port in ports {
         port.relaxed.iter().for_each(|rule| relaxed.entry(rule).or_default().push(&port.name));
-        port.tolerated
-            .iter()
-            .for_each(|(what, count)| *tolerated.entry(what).or_default() += count);
+        for (what, count) in &port.tolerated {
+            let (total, largest) = tolerated.entry(what).or_default();
+            let error = port.largest_tolerated.get(what).and_then(serde_json::Number::as_f64);
+            (*total, *largest) =
+                (*total + count, error.into_iter().chain(*largest).reduce(f64::max));
+        }
     }
     let relaxed = relaxed.iter().map(|(rule, names)| match ports.len() {
         all if all == names.len() => (*rule).to_owned(),
         _ => format!("{rule} ({})", listed(names, LIST)),
     });
-    let tolerated = tolerated.iter().map(|(what, &count)| format!("{what} ({})", grouped(count)));
+    let tolerated = tolerated.iter().map(|(what, &(count, largest))| {
+        let largest = largest.map(|error| format!(", largest error {}", error as f32));
+        format!("{what} ({}{})", grouped(count), largest.unwrap_or_default())
+    });
     let counts = report.observed.counts.iter().filter(|(_, count)| **count > 0);
     let counts = counts.map(|(name, &count)| format!("{} {name}", grouped(count)));
     let natures = [
@@ -278,7 +304,12 @@ pub fn caveats(report: &Report) -> Vec<(&'static str, String)> {
         ("Counted", listed(counts, usize::MAX)),
     ];
     let notes = report.observed.notes.iter().map(|note| ("Note", note.clone()));
-    lines.into_iter().filter(|(_, text)| !text.is_empty()).chain(notes).collect()
+    lines
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty())
+        .chain(known::caveats(report))
+        .chain(notes)
+        .collect()
 }
 
 fn unreached(cases: &BTreeMap<String, u64>) -> String {

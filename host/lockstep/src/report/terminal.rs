@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
-use lockstep_diff::{Finding, Kind, Tally};
+use lockstep_diff::{Finding, Kind};
 
 use super::contents::Report;
 use super::patterns::patterns;
-use super::{failures, summary};
+use super::{failures, known, summary};
 use crate::text::{counted, printable};
 use crate::{Failure, Verdict};
 
@@ -15,6 +15,8 @@ const BOLD: Style = Style::new().bold();
 
 /// The most findings shown.
 const FINDINGS: usize = 10;
+/// The most groups of findings that get one more, because none of theirs is among those.
+const RARE_FINDINGS: usize = 10;
 /// The findings of one port in one event that are shown however many others wait.
 const MIN_SHARE: usize = 2;
 /// The length at which a list goes on in the next line.
@@ -24,7 +26,7 @@ const PORTS: usize = 12;
 /// With more ports than this, their counts by field and bit are left to the other forms.
 const DETAILED_PORTS: usize = 3;
 /// The caveats that bear on a shrunk failure. The others are about the whole search.
-const ABOUT_A_FAILURE: [&str; 3] = ["Target", "Relaxed", "Note"];
+const ABOUT_A_FAILURE: [&str; 5] = ["Target", "Relaxed", "Known", "Expired", "Note"];
 
 pub fn render(report: &Report, verbose: bool, has_colours: bool) -> String {
     let shrunk = failures::shrunk(report);
@@ -58,6 +60,7 @@ pub fn render(report: &Report, verbose: bool, has_colours: bool) -> String {
             .reproduce
             .iter()
             .for_each(|command| page.labelled(BOLD, "Reproduce: ", command));
+        known_entries(report, verbose, &mut page);
         return page.text;
     }
     for (number, failure) in (1..).zip(&shrunk) {
@@ -79,7 +82,25 @@ pub fn render(report: &Report, verbose: bool, has_colours: bool) -> String {
         report.measured.text.lines().for_each(|line| page.line(line));
         caveats(report, |label| ABOUT_A_FAILURE.contains(&label), &mut page);
     }
+    known_entries(report, verbose, &mut page);
     page.text
+}
+
+/// The entries to paste, for a user who keeps known failures or asks for more.
+fn known_entries(report: &Report, verbose: bool, page: &mut Page) {
+    let (entries, file) = (known::entries(report), report.subject.known_file.as_deref());
+    if entries.is_empty() || !verbose && file.is_none() {
+        return;
+    }
+    page.gap();
+    page.line(&format!(
+        "# To accept this for now, add to {}:",
+        file.unwrap_or("a file for --known")
+    ));
+    for entry in entries {
+        entry.lines().for_each(|line| page.line(line));
+        page.gap();
+    }
 }
 
 fn shrunk_failure(failure: &Failure, page: &mut Page) {
@@ -138,28 +159,34 @@ fn caveats(report: &Report, is_shown: impl Fn(&str) -> bool, page: &mut Page) {
 }
 
 /// Shows the earliest findings. Consequences give way to causes, no port or event takes up all the
-/// room, and a run of lost or added words shows as its first.
+/// room, and a run of lost or added words shows as its first. Then each group that has not been
+/// seen shows one.
 fn findings(report: &Report, page: &mut Page) {
     let tally = &report.tally;
-    let is_full = tally.findings.len() == Tally::MAX_FINDINGS;
-    let is_crowded_out =
-        |first: &&Finding| is_full && tally.findings.iter().all(|kept| kept.port != first.port);
-    let crowded_out =
-        tally.ports.iter().filter_map(|port| port.first_finding.as_ref()).filter(is_crowded_out);
-    let causes =
-        tally.findings.iter().chain(crowded_out).filter(|finding| finding.consequence_of.is_none());
+    let causes = tally.findings.iter().filter(|finding| finding.consequence_of.is_none());
     let causes: Vec<_> = causes.collect();
     let groups = causes.chunk_by(|one, next| (one.event, &one.port) == (next.event, &next.port));
     let share = (FINDINGS / groups.clone().count().max(1)).max(MIN_SHARE);
     let runs =
         groups.flat_map(|group| group.chunk_by(|one, next| continues(one, next)).take(share));
+    let mut runs: Vec<_> = runs.take(FINDINGS).map(<[_]>::to_vec).collect();
+    let most = runs.len() + RARE_FINDINGS;
+    for group in &tally.groups {
+        let is_its =
+            |shown: &&Finding| group.findings.iter().any(|own| summary::is_same(own, shown));
+        if runs.len() < most && !runs.iter().flatten().any(is_its) {
+            runs.extend(
+                group.findings.iter().find(|own| own.consequence_of.is_none()).map(|own| vec![own]),
+            );
+        }
+    }
     let mut shown = 0;
-    for run in runs.take(FINDINGS) {
+    for run in &runs {
         let mut lines = summary::finding(run[0]).into_iter();
         page.gap();
         page.labelled(BOLD, &lines.next().unwrap_or_default(), "");
         lines.for_each(|line| page.line(&line));
-        if let [_, later @ .., last] = run {
+        if let [_, later @ .., last] = &run[..] {
             let words = counted(later.len() as u64 + 1, "more word");
             page.line(&format!("  and likewise {words}, to index {}", last.index));
         }

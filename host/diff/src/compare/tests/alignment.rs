@@ -180,3 +180,15 @@ proptest! {
         prop_assert_eq!(tally.findings_total == 0, expected == actual);
     }
 }
+
+#[test]
+fn a_lost_record_is_not_compared_with_the_next() {
+    let mut array = plain("slots");
+    array.order = crate::Order::Indexed;
+    let [a, b, c, d] = noise(4, 5)[..] else { unreachable!() };
+    assert_eq!(brief(&compare(&array, &[a, b, c, 0, 0], &[a, c, 0, 0, 0])), "missing 1");
+    assert_eq!(brief(&compare(&array, &[a, b, c, 0], &[a, d, b, c])), "extra 1");
+    assert_eq!(brief(&compare(&array, &[a, b, c, d], &[a, c, d, d])), "value 1, value 2");
+    // The last word is a footer, whose count of words has changed too.
+    assert_eq!(brief(&compare(&plain("list"), &[a, b, c, 4], &[a, c, 3])), "missing 1, value 3");
+}
