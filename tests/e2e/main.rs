@@ -5,6 +5,7 @@ pub mod support;
 
 mod campaign;
 mod card;
+mod conditions_and_sizes;
 mod diff;
 mod ecal;
 mod exec;

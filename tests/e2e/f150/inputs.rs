@@ -184,29 +184,33 @@ fn a_dump_of_a_containers_whole_buffer_is_read_as_its_live_cells() {
     use lockstep_core::f150::container::{HEADER_CELLS, STRIP};
 
     let (folder, live) = (Folder::default(), example("strip_container"));
-    let buffer = |stale: u32| {
-        let mut cells = vec![stale; STRIP.buffer];
+    let buffer = |stale: &[u8; 9]| {
+        let mut cells = vec![*stale; STRIP.buffer];
         let rows = STRIP.spans(live[0] as usize).zip(STRIP.spans(STRIP.stride));
         let rows = rows.map(|((_, from), (_, to))| (from, to.start));
         for (from, to) in rows.chain([(0..HEADER_CELLS, 0)]) {
-            cells[to..].iter_mut().zip(&live[from]).for_each(|(cell, &word)| *cell = word as u32);
+            let lines = live[from].iter().map(|word| format!("{word:08x}\n"));
+            cells[to..]
+                .iter_mut()
+                .zip(lines)
+                .for_each(|(cell, line)| cell.copy_from_slice(line.as_bytes()));
         }
         cells
     };
-    let mut cells = [buffer(0), buffer(7)].concat();
+    let save = |text: &[u8]| folder.write("dump.txt", text);
+    let mut dump = [buffer(b"00000000\n"), buffer(b"00000007\n")].concat();
     folder.write("rdos.txt", text(&example("strip_rdo").repeat(2)));
-    folder.write(
-        "live.txt",
-        fs::read_to_string(example_path("strip_container.txt")).unwrap().repeat(2),
-    );
-    let save = |cells: &[u32]| folder.write("dump.bin", zerocopy::IntoBytes::as_bytes(cells));
-    let run = "run f150 strip_rdo=rdos.txt --expect strip_container=dump.bin --byte-order little";
-    let diff = "diff live.txt dump.bin --layout f150:strip_container --byte-order little";
+    save(dump.as_flattened());
+    folder
+        .lockstep("run f150 strip_rdo=rdos.txt --expect strip_container=dump.txt")
+        .exits(0)
+        .says("whole buffers, of which the live words are read: 2");
 
-    save(&cells);
-    folder.lockstep(run).exits(0).says("whole buffers, of which the live words are read: 2");
-    folder.lockstep(diff).exits(0);
-    cells[STRIP.buffer + HEADER_CELLS + 12 * STRIP.stride + 1] ^= 1;
-    save(&cells);
-    folder.lockstep(diff).exits(1).says("cluster 1").says("channels_in_phi");
+    dump[HEADER_CELLS + 12 * STRIP.stride + 1] = *b"0000003f\n";
+    save(dump[..STRIP.buffer].as_flattened());
+    let live = example_path("strip_container.txt");
+    let diff = format!("diff {live} dump.txt --layout f150:strip_container --json");
+    let report = folder.lockstep(&diff).exits(1).json();
+    assert_eq!(report["findings_total"], 1);
+    assert_eq!(report["findings"][0]["fields"][0]["name"], "channels_in_phi");
 }
