@@ -64,8 +64,9 @@ pub fn run(check: &Check, outcome: &mut Outcome) -> Result<()> {
     keep_printed(out, "target.log", found.first().map_or(&sums.printed, |first| &first.printed))?;
     for (position, one) in found.iter().enumerate() {
         let effort = if options.shrink && position == 0 { Effort::Shrink } else { Effort::Isolate };
-        let folder = out.join(format!("failure-{}", one.event));
-        outcome.add_failure(one.reduce(effort)?, Some(&folder))?;
+        let reproducer = one.reduce(effort)?;
+        let folder = out.join(format!("failure-{}", reproducer.failure().event));
+        outcome.add_failure(reproducer, Some(&folder))?;
     }
     concluded
 }

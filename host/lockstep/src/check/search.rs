@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use lockstep_host::runner::{Checked, Ending};
@@ -24,7 +24,7 @@ struct Hunt<'a> {
     candidates: Candidates,
     /// The most words that each port has had in one event.
     largest: BTreeMap<String, u64>,
-    /// The time spent on events, which leaves out that spent on opening targets.
+    /// The time spent on events, which leaves out that spent on opening targets and warming them up.
     searched: Duration,
 }
 
@@ -161,17 +161,19 @@ impl Hunt<'_> {
         time: Option<Duration>,
         outcome: &mut Outcome,
     ) -> Result<Ending> {
-        let (rig, start, before) = (Arc::clone(&session.rig), Instant::now(), self.searched);
-        let is_late = || time.is_some_and(|time| before + start.elapsed() >= time);
+        let (rig, before) = (Arc::clone(&session.rig), self.searched);
+        let start = if session.warms_up { OnceLock::new() } else { OnceLock::from(Instant::now()) };
+        let searched = || before + start.get_or_init(Instant::now).elapsed();
+        let is_late = || time.is_some_and(|time| searched() >= time);
         loop {
             let Self { search, sums, candidates, largest, .. } = self;
             let ending = sums.run(session, outcome, |checked| {
                 measure(checked, &rig.job.selection.compared, largest);
-                candidates.add(&rig, checked, search.keep_going, before + start.elapsed());
+                candidates.add(&rig, checked, search.keep_going, searched());
                 let is_over = is_late() || !search.keep_going && !candidates.is_empty();
                 Ok(if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
             });
-            self.searched = before + start.elapsed();
+            self.searched = searched();
             let goes_on = self.sums.has_hung && !self.is_over() && !is_late();
             if !goes_on || !matches!(ending, Ok(Ending::Cut)) {
                 return ending;

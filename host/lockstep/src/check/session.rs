@@ -20,7 +20,7 @@ use crate::output::spare_inputs;
 use crate::search::{Adapted, Fresh, Search};
 use crate::subject::{self, fingerprint};
 use crate::target::Opening;
-use crate::{Error, Monitor, Outcome, Result};
+use crate::{Error, Outcome, Result};
 
 /// More threads than this only fight over memory, unless the user asks for them.
 const MAX_DEFAULT_JOBS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
@@ -34,9 +34,10 @@ pub struct Session {
     /// The first events, as many as make a batch by default.
     pub first: Batch,
     pub warnings: Warnings,
-    pub monitor: Monitor,
     /// Whether the target runs the plan for a card, whose kernels have capacities built in.
     pub is_firmware: bool,
+    /// Whether the target's first batch may take far longer than the others.
+    pub warms_up: bool,
 }
 
 /// What a session is for.
@@ -96,7 +97,7 @@ impl Session {
             job.expected = Expected::Target(witnessed(reference, Role::Reference));
         }
 
-        let (mut jobs, mut batch_scale, mut bare_target) = (None, 1, None);
+        let (mut jobs, mut batch_scale, mut bare_target, mut warms_up) = (None, 1, None, false);
         if purpose == Purpose::Compare {
             let (selection, patience) = (&job.selection, &job.patience);
             let has_our_kernels = pipeline.has_our_kernels()?;
@@ -116,6 +117,7 @@ impl Session {
                 subject.settings.insert("--inject".to_owned(), injection.to_string());
             }
             job.target = Some(witnessed(running, Role::Target));
+            warms_up = opened.warms_up;
             (jobs, batch_scale, bare_target) =
                 (opened.jobs, opened.batch_scale, Some(opened.target));
         }
@@ -135,7 +137,6 @@ impl Session {
 
         let (events, seed, replay) = (workload.events, subject.seed, replay(check));
         let is_firmware = target.is_firmware() || roles.has_design_target();
-        let monitor = monitor.clone();
         let rig = Rig {
             job,
             target: bare_target,
@@ -151,7 +152,7 @@ impl Session {
             search,
             first,
             warnings: workload.warnings,
-            monitor,
+            warms_up,
             is_firmware,
         })
     }

@@ -67,8 +67,10 @@ impl Sums {
         outcome: &mut Outcome,
         mut also: impl FnMut(&Checked<'_>) -> Result<ControlFlow<()>> + Send,
     ) -> Result<Ending> {
-        let advance =
-            session.monitor.begin(Work::Counted { unit: "events", total: session.own_events() });
+        let advance = session
+            .rig
+            .monitor
+            .begin(Work::Counted { unit: "events", total: session.own_events() });
         let (rig, mut totals, tally) = (&session.rig, Counts::NONE, &mut outcome.tally);
         let count = |checked: &Checked<'_>| Counts::of(checked, rig);
         let ending = rig.job.run(&mut session.supply, count, |checked, counts| {

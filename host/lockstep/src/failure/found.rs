@@ -120,9 +120,7 @@ impl Found {
 
     /// Takes in how the whole run went: whether it ended in a hang, and whether any event passed.
     pub fn after(&mut self, has_hung: bool, has_passed: bool) {
-        let is_stuck =
-            has_hung && self.rig.target.as_ref().is_some_and(|target| target.needs_reset());
-        self.can_retry &= !is_stuck && (!self.symptom.is_hang() || self.rig.can_retry_hangs());
+        self.can_retry &= !has_hung && !self.symptom.is_hang() || self.rig.can_retry_hangs();
         self.others_work |= has_passed;
     }
 

@@ -73,6 +73,9 @@ impl Found {
         let Case { events, tally, printed } = case;
         let (mut failure, mut notes) = (whole.failure, Vec::new());
         failure.events = events.events() as u64;
+        if whole.aborting.is_some() {
+            failure.event = self.index_of_last(&original).unwrap_or(self.event);
+        }
         if effort == Effort::Shrink {
             failure.shrunk = describe::shrinkage(&*self.rig.events, &original, &events);
             failure.inputs = describe::inputs(&self.rig.job.selection.given, &events);
@@ -83,7 +86,7 @@ impl Found {
             let earlier = counted(others, "earlier event");
             notes.push(format!(
                 "Event {} fails only after others, so its set starts with {earlier}.",
-                self.event
+                failure.event
             ));
         }
         let (inputs, expected) = match whole.aborting {
@@ -91,6 +94,19 @@ impl Found {
             _ => with_expected(&self.rig.job, &events)?,
         };
         Ok(Reproducer { inputs, expected, seed: None, printed, failure, notes, ..whole })
+    }
+
+    /// The index in the run of the last of these events, if the batch holds it.
+    fn index_of_last(&self, events: &Batch) -> Option<u64> {
+        let last = events.event(events.events() - 1);
+        let is_last = |&position: &usize| {
+            events.streams.iter().all(|stream| {
+                let [one, other] =
+                    [last, self.batch.event(position)].map(|event| event.port(&stream.name));
+                one.map(|words| words.bytes()) == other.map(|words| words.bytes())
+            })
+        };
+        Some(self.batch.first_event + (0..self.batch.events()).find(is_last)? as u64)
     }
 
     fn as_it_was(&self) -> Reproducer {

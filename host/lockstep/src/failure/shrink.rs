@@ -129,12 +129,7 @@ impl<'a> Shrinker<'a> {
         ];
         for history in histories.into_iter().flatten() {
             if self.run_alone(&history)?.is_some() {
-                let keep = |events: &Batch, keep: &[bool]| {
-                    excerpt(events, (0..keep.len()).filter(|&position| keep[position]))
-                };
-                return Trials { shrinker: self, shared: None }
-                    .minimise(history, Batch::events, keep)
-                    .map(Some);
+                return Trials { shrinker: self, shared: None }.fewest_events(history).map(Some);
             }
         }
         Ok(None)
@@ -224,8 +219,18 @@ impl Trials<'_> {
                 }
                 events = self.simplify(events, position)?;
             }
+            if events.events() > 1 {
+                events = self.fewest_events(events)?;
+            }
         }
         Ok(events)
+    }
+
+    fn fewest_events(&mut self, events: Batch) -> Result<Batch> {
+        let keep = |events: &Batch, keep: &[bool]| {
+            excerpt(events, (0..keep.len()).filter(|&position| keep[position]))
+        };
+        self.minimise(events, Batch::events, keep)
     }
 
     /// Delta debugging: cuts the parts into pieces, and tries each piece alone and then all but each.

@@ -19,7 +19,12 @@ pub fn shrunk(report: &Report) -> Vec<&Failure> {
 /// What follows the subject in the headline: for a search that shrank a failure, none of its counts.
 pub fn score(report: &Report) -> String {
     match shrunk(report)[..] {
-        [] => summary::score(report),
+        [] => match report.observed.failures.last() {
+            Some(Failure { aborts: Some(side), event, .. }) => {
+                format!("the {side} fails on event {event}")
+            }
+            _ => summary::score(report),
+        },
         [only] if only.found_after.is_some() => history(only),
         [only] => format!("{}; {}", summary::score(report), history(only)),
         ref several => format!("{} distinct failures", several.len()),
@@ -29,7 +34,9 @@ pub fn score(report: &Report) -> String {
 /// How a failure was found, and how much smaller it became.
 pub fn history(failure: &Failure) -> String {
     let found = match (failure.found_after, &failure.aborts) {
-        (Some(seconds), Some(side)) => format!("the {side} crashed after {seconds:.1} s"),
+        (Some(seconds), Some(side)) => {
+            format!("the {side} fails on an input found after {seconds:.1} s")
+        }
         (Some(seconds), None) => format!("found after {seconds:.1} s"),
         (None, _) => format!("event {}", failure.event),
     };
@@ -53,10 +60,15 @@ pub fn cause(failure: &Failure) -> Vec<String> {
         (word.event, word.place.clone(), format!("{}{rest}", word.fields))
     });
     let mut rows: Vec<_> = inputs.collect();
+    let mut last_origin = None;
     for finding in &findings {
+        let mut finding = Finding::clone(finding);
+        let origin = finding.origin.clone();
+        finding.origin.take_if(|_| origin == last_origin);
+        last_origin = origin;
         let mut place = Some(format!("{}[{}]", finding.port, finding.index));
         rows.extend(
-            lines(finding)
+            lines(&finding)
                 .into_iter()
                 .map(|line| (finding.event, place.take().unwrap_or_default(), line)),
         );
@@ -82,8 +94,16 @@ pub fn cause(failure: &Failure) -> Vec<String> {
 
 /// A finding without its place. Where one field is wrong, its values stand for the words.
 fn lines(finding: &Finding) -> Vec<String> {
+    /// The hex digits of a word in which the wrong bits are plain to see.
+    const SHORT: usize = 8;
+    let is_bits = finding
+        .fields
+        .iter()
+        .all(|field| matches!(field.name.split_once(' '), Some(("bit" | "bits", _))));
+    let is_short = finding.expected.iter().chain(&finding.actual).all(|word| word.len() <= SHORT);
     let (mut first, fields) = match (finding.kind, &finding.fields[..]) {
-        (Kind::Value, [field]) if !field.name.starts_with("bit") => {
+        _ if is_bits && is_short => (summary::words(finding), Vec::new()),
+        (Kind::Value, [field]) if !is_bits => {
             let [expected, actual, _] = summary::values(field);
             let name = if field.name == finding.port {
                 String::new()

@@ -26,7 +26,7 @@ const PORTS: usize = 12;
 /// With more ports than this, their counts by field and bit are left to the other forms.
 const DETAILED_PORTS: usize = 3;
 /// The caveats that bear on a shrunk failure. The others are about the whole search.
-const ABOUT_A_FAILURE: [&str; 5] = ["Target", "Relaxed", "Known", "Expired", "Note"];
+const ABOUT_A_FAILURE: [&str; 4] = ["Target", "Known", "Expired", "Note"];
 
 pub fn render(report: &Report, verbose: bool, has_colours: bool) -> String {
     let shrunk = failures::shrunk(report);

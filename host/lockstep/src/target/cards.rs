@@ -25,6 +25,7 @@ pub fn open(request: &Request, opening: &mut Opening<'_>) -> Result<OpenTarget> 
         target: Arc::new(target.programmed_in(cards.programming)),
         jobs,
         batch_scale: 0,
+        warms_up: false,
     })
 }
 

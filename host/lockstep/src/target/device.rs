@@ -70,7 +70,7 @@ impl DeviceChoice {
         opening.subject.own_kernels = opening.has_our_kernels && self.source.is_none();
         // On a GPU, each launch has a fixed cost that only many events make up for.
         let batch_scale = if is_gpu && target.launches_batches() { 4 } else { 1 };
-        Ok(OpenTarget { target: Arc::new(target), jobs: None, batch_scale })
+        Ok(OpenTarget { target: Arc::new(target), jobs: None, batch_scale, warms_up: true })
     }
 
     pub(crate) fn source_text(&self) -> Result<Option<String>> {

@@ -61,6 +61,8 @@ pub(crate) struct OpenTarget {
     pub jobs: Option<NonZeroUsize>,
     /// Its batches, in multiples of the usual size; 0 for one event at a time.
     pub batch_scale: usize,
+    /// Whether its first batch may take long, as a device finishes compiling at the first launch.
+    pub warms_up: bool,
 }
 
 impl Target {
@@ -135,7 +137,7 @@ impl Opening<'_> {
         self.subject.target = target.name();
         self.subject.identity.firmware = target.name();
         let jobs = target.needs_one_job().then_some(NonZeroUsize::MIN);
-        OpenTarget { target, jobs, batch_scale: 1 }
+        OpenTarget { target, jobs, batch_scale: 1, warms_up: false }
     }
 }
 

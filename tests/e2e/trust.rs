@@ -1,0 +1,111 @@
+//! A result belongs to the run that made it, no output replaces an input, and a weak pass says so.
+
+use crate::search::wire;
+use crate::support::Folder;
+
+const COPY: &str = "cp {in}/a.hex {out}/b.hex";
+
+fn with_sets(names: &[&str]) -> Folder {
+    let folder = wire(COPY);
+    for (seed, name) in names.iter().enumerate() {
+        folder.lockstep(&format!("model p.toml --events 2 --seed {seed} --out {name}")).exits(0);
+    }
+    folder
+}
+
+#[test]
+fn no_earlier_report_survives_a_usage_error_or_a_kill() {
+    let folder = wire(COPY);
+    let reports = "--report r.xml --report=r.json --report r.html";
+    for spoilt in ["--events ''", "--no-such-flag", "--exec 'kill -KILL $PPID'"] {
+        folder.lockstep(&format!("run p.toml --exec '{COPY}' {reports}")).exits(0);
+        assert_ne!(folder.lockstep(&format!("run p.toml {spoilt} {reports}")).status, Some(0));
+        assert!(
+            ["r.xml", "r.json", "r.html"].iter().all(|name| !folder.path(name).exists()),
+            "{spoilt}"
+        );
+    }
+    folder.write("notes.json", "{}");
+    folder.lockstep("run p.toml --events '' --report notes.json").exits(2);
+    assert_eq!(folder.read("notes.json"), "{}");
+}
+
+#[test]
+fn no_output_replaces_a_file_that_the_run_reads() {
+    let folder = with_sets(&["golden"]);
+    std::os::unix::fs::symlink("golden", folder.path("link")).unwrap();
+    let files = ["golden/a.hex", "golden/b.hex", "golden/manifest.json"];
+    let before = files.map(|file| folder.read(file));
+    let wrong = "--exec 'sed s/^./0/ {in}/a.hex > {out}/b.hex'";
+    for command in [
+        format!("run p.toml a=golden/a.hex {wrong} --out golden"),
+        format!("run p.toml --events 2 --expect b=link/b.hex {wrong} --out golden"),
+        format!("fuzz p.toml golden {wrong} --out link"),
+        format!("run p.toml golden {wrong} --report golden/manifest.json"),
+        "model p.toml a=golden/a.hex --out golden".to_owned(),
+        "diff golden link --report golden/manifest.json".to_owned(),
+    ] {
+        folder.lockstep(&command).exits(2).complains("which this run reads");
+        assert_eq!(files.map(|file| folder.read(file)), before, "{command}");
+    }
+}
+
+#[test]
+fn a_merge_keeps_the_shards_that_it_reads() {
+    let folder = wire(COPY);
+    folder
+        .lockstep(&format!("run p.toml --exec '{COPY}' --shard 0/1 --report all/shard-0.json"))
+        .exits(0);
+    let before = folder.read("all/shard-0.json");
+    for shards in ["all", "all/shard-0.json"] {
+        folder
+            .lockstep(&format!("merge {shards} --report all/shard-0.json"))
+            .exits(2)
+            .complains("which this run reads");
+        assert_eq!(folder.read("all/shard-0.json"), before);
+    }
+}
+
+#[test]
+fn shards_must_share_their_firmware_and_the_order_of_their_inputs() {
+    let folder = with_sets(&["A", "B"]);
+    let shard = |index: u8, rest: &str| {
+        folder
+            .lockstep(&format!(
+                "run p.toml {rest} --batch 2 --shard {index}/2 --report s{index}.json"
+            ))
+            .exits(0);
+    };
+    // A report of the first release has no identity but its command line.
+    let forget_identities = || {
+        for file in ["s0.json", "s1.json"] {
+            let mut report: serde_json::Value = serde_json::from_str(&folder.read(file)).unwrap();
+            report.as_object_mut().unwrap().remove("identity").unwrap();
+            folder.write(file, report.to_string());
+        }
+    };
+    for (second, status, complaint) in [
+        (format!("A B --exec '{COPY}'"), 0, ""),
+        (format!("B A --exec '{COPY}'"), 2, "order"),
+        (format!("A B --exec '{COPY}; true'"), 2, "firmware"),
+    ] {
+        shard(0, &format!("A B --exec '{COPY}'"));
+        shard(1, &second);
+        folder.lockstep("merge s0.json s1.json").exits(status).complains(complaint);
+        forget_identities();
+        folder.lockstep("merge s0.json s1.json").exits(status).complains(complaint);
+    }
+}
+
+#[test]
+fn a_pass_on_outputs_that_hardly_change_is_called_weak() {
+    let zero = "sed s/.*/07/ {in}/a.hex > {out}/b.hex";
+    let outcome = wire(zero).lockstep(&format!("run p.toml --exec '{zero}'")).exits(0);
+    outcome.says("a weak pass").says("Nearly always the same: b");
+    let outcome = wire(COPY).lockstep(&format!("run p.toml --exec '{COPY}'")).exits(0);
+    assert!(
+        !outcome.stdout.contains("weak") && !outcome.stdout.contains("Nearly"),
+        "{}",
+        outcome.stdout
+    );
+}
