@@ -18,9 +18,54 @@ fn between<'a>(text: &'a str, start: &'a str, end: &'a str) -> impl Iterator<Ite
     text.split(start).skip(1).map(move |rest| rest.split_once(end).expect("a closing mark").0)
 }
 
+/// A line without its times, which differ from run to run, and without the spaces that align it.
+fn timeless(line: &str) -> String {
+    let words: Vec<_> = line.split_whitespace().collect();
+    let is_time = |at: usize| {
+        let unit = words.get(at + 1).map(|unit| unit.trim_end_matches([',', '.', ';']));
+        words[at].parse::<f64>().is_ok() && unit == Some("s")
+    };
+    Vec::from_iter((0..words.len()).map(|at| if is_time(at) { "T" } else { words[at] })).join(" ")
+}
+
+/// Whether a line is the one shown, in which `...` stands for any text.
+fn is_shown_as(line: &str, shown: &str) -> bool {
+    match shown.split_once("...") {
+        None => line == shown,
+        Some((start, rest)) => line.strip_prefix(start.trim_end()).is_some_and(|line| {
+            (0..=line.len())
+                .filter_map(|at| line.get(at..))
+                .any(|end| is_shown_as(end, rest.trim_start()))
+        }),
+    }
+}
+
+/// The first line shown that is not among the lines printed, in their order on either stream.
+fn first_unprinted<'a>(shown: &'a str, outcome: &Outcome) -> Option<&'a str> {
+    let mut streams = [&outcome.stdout, &outcome.stderr].map(|text| text.lines());
+    shown.lines().filter(|line| !["", "..."].contains(&line.trim())).find(|line| {
+        let shown = timeless(line);
+        !streams.iter_mut().any(|stream| {
+            let mut rest = stream.clone();
+            rest.any(|line| is_shown_as(&timeless(line), &shown)).then(|| *stream = rest).is_some()
+        })
+    })
+}
+
 #[test]
-fn console_examples_run_and_end_as_shown() {
-    let mut commands = 0;
+fn shown_output_must_have_been_printed() {
+    let stdout = "MATCH  p on a GPU: after 0.3 s\nsecond\n".to_owned();
+    let outcome = Outcome { status: Some(0), stdout, stderr: "warning: w\n".to_owned() };
+    let unprinted = |shown| first_unprinted(shown, &outcome);
+    assert_eq!(unprinted("warning: ...\nMATCH p on ...: after 12.0 s\n...\nsecond"), None);
+    assert_eq!(unprinted("MATCH"), Some("MATCH"));
+    assert_eq!(unprinted("MATCH ... a CPU ..."), Some("MATCH ... a CPU ..."));
+    assert_eq!(unprinted("second\nMATCH ..."), Some("MATCH ..."));
+}
+
+#[test]
+fn console_examples_print_what_they_show() {
+    let (mut commands, mut faults) = (0, Vec::new());
     for (page, text) in pages() {
         let folder = Folder::default();
         for name in ["vectors", "examples"] {
@@ -32,22 +77,27 @@ fn console_examples_run_and_end_as_shown() {
             let step = step.replace("\\\n", "");
             let (command, shown) = step.split_once('\n').unwrap_or((&step, ""));
             let outcome = Outcome::of(folder.program("sh").args(["-c", command]));
-            let succeeded = outcome.status == Some(0);
-            let is_as_shown = match (shown.contains("MISMATCH"), shown.starts_with("error:")) {
-                (true, _) => !succeeded && outcome.stdout.contains("MISMATCH"),
-                (_, true) => outcome.status == Some(2),
-                _ => succeeded,
+            let is_error = shown.lines().any(|line| line.starts_with("error:"));
+            let statuses: &[_] = match (is_error, shown.contains("MISMATCH")) {
+                (true, _) => &[2],
+                // make turns a command's 1 into 2.
+                (_, true) if command.starts_with("make") => &[2],
+                (_, true) => &[1],
+                _ => &[0],
             };
-            assert!(
-                is_as_shown,
-                "{}: {command}\n{}{}",
-                page.display(),
-                outcome.stdout,
-                outcome.stderr
-            );
+            let is_due = outcome.status.is_some_and(|status| statuses.contains(&status));
+            let fault = first_unprinted(shown, &outcome).or((!is_due).then_some("the exit status"));
+            if let Some(fault) = fault {
+                let Outcome { stdout, stderr, .. } = outcome;
+                faults.push(format!(
+                    "{}: {command}\nnot as shown: {fault}\n{stdout}{stderr}",
+                    page.display()
+                ));
+            }
             commands += 1;
         }
     }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
     assert!(commands >= 20, "only {commands} commands were found");
 }
 
