@@ -48,6 +48,8 @@ fn no_output_replaces_a_file_that_the_run_reads() {
         folder.lockstep(&command).exits(2).complains("which this run reads");
         assert_eq!(files.map(|file| folder.read(file)), before, "{command}");
     }
+    folder.lockstep("run p.toml golden --set x=1 --report golden/manifest.json").exits(2);
+    assert_eq!(files.map(|file| folder.read(file)), before);
 }
 
 #[test]

@@ -93,7 +93,10 @@ impl<'a> BatchEvent<'a> {
             && expected.len() > usize::from(actual.is_empty())
             && self.rewritten(port, sides).is_none()
         {
-            let message = format!("the target wrote nothing: {} words were due", expected.len());
+            let message = match expected.len() {
+                1 => "the target wrote nothing: 1 word was due".to_owned(),
+                words => format!("the target wrote nothing: {words} words were due"),
+            };
             return score.report(score.remark(Kind::Missing, 0, message), expected.len());
         }
         if let Some(verdicts) = self.judged(port, sides) {

@@ -115,8 +115,8 @@ pub fn shrinkage(structure: &dyn Events, before: &Batch, after: &Batch) -> Optio
         };
         (name, both(&parts))
     });
-    // Where the length is fixed, a pipeline's parts are not its words.
-    let by_level = by_level.filter(|_| all_words.1 < all_words.0);
+    // A pipeline may leave some of its words out of its parts, so words are counted here.
+    let by_level = by_level.filter(|(name, _)| *name != "words" && all_words.1 < all_words.0);
     let non_zero = ("non-zero words", both(&|events| words(events, |word| !is_zero(word))));
     let mut sizes = by_level.chain([("words", all_words), non_zero]);
     let (name, (from, to)) = sizes.find(|(_, (from, to))| to < from && *from > 1)?;

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 
 use super::contents::Report;
 use super::{html, json, junit};
@@ -49,6 +49,14 @@ impl ReportFile {
     /// Removes an earlier report from the file's place, so that a run which is killed leaves none
     /// that could be taken for its own. Any other file stays.
     pub fn remove_earlier(&self) -> Result<()> {
+        if !self.holds_a_report() {
+            return Ok(());
+        }
+        let context = || format!("cannot remove the earlier report {}", self.path.display());
+        fs::remove_file(&self.path).with_context(context).map_err(Error::output)
+    }
+
+    fn holds_a_report(&self) -> bool {
         let marks: &[_] = match self.form {
             Form::Json => &["\"lockstep_version\"", "\"verdict\""],
             Form::Junit => &["<testsuites name=\"lockstep"],
@@ -60,16 +68,20 @@ impl ReportFile {
                 .and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
         }
         let head = String::from_utf8_lossy(&head);
-        if !marks.iter().all(|mark| head.contains(mark)) {
-            return Ok(());
-        }
-        let context = || format!("cannot remove the earlier report {}", self.path.display());
-        fs::remove_file(&self.path).with_context(context).map_err(Error::output)
+        marks.iter().all(|mark| head.contains(mark))
     }
 
     /// Writes the report, whole or not at all. It is an error if the run read this file.
     pub fn write(&self, report: &Report) -> Result<()> {
         spare_inputs("--report", &self.path, &report.subject.files)?;
+        // A run that failed early never learnt which files it would have read.
+        let is_taken = self.path.metadata().is_ok_and(|file| file.len() > 0);
+        if report.error.is_some() && is_taken && !self.holds_a_report() {
+            let path = self.path.display();
+            return Err(Error::output(anyhow!(
+                "--report left {path} as it is, since it holds no report"
+            )));
+        }
         let text = match self.form {
             Form::Json => json::render(report),
             Form::Junit => junit::render(report),
