@@ -71,6 +71,12 @@ fn an_fst_whose_blocks_do_not_lead_to_its_end_is_refused() {
 }
 
 #[test]
+fn a_ghw_that_counts_more_than_it_can_hold_is_refused() {
+    let file = b"GHDLwave\n\x10\0\x01\x01\x04\x01\0STR\0\0\0\0\0\x1f\0\0\x73\xa5\0\0\0";
+    refused(file, &stream(), 0, "the count at byte 24 is too large");
+}
+
+#[test]
 fn a_cut_or_damaged_waveform_is_refused_with_its_place() {
     let text = dump(&["b101 \"", "b110 \""]);
     refused(&text[..text.len() - 2], &stream(), 27, "its last line has no end");

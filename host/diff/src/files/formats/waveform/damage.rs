@@ -20,7 +20,7 @@ pub(super) fn damaged(cause: &str) -> String {
 /// Refuses a VCD whose time goes back, or whose last line is cut.
 /// `input` is given the line of the fault.
 pub(super) fn check_vcd(mut file: &File, input: &mut Input) -> Parsed<()> {
-    let copy = file.try_clone().map_err(|cause| cause.to_string())?;
+    let copy = file.try_clone().map_err(unread)?;
     let text = Input::new(copy, None, &input.path, &ReadOptions::default());
     let mut text = text.map_err(|error| error.cause)?;
     let (mut now, mut has_header) = (0, false);
@@ -46,13 +46,12 @@ pub(super) fn check_vcd(mut file: &File, input: &mut Input) -> Parsed<()> {
         return Err(damaged("its last line has no end; if the file is whole, add a line break"));
     }
     input.line = 0;
-    file.rewind().map_err(|cause| cause.to_string())
+    file.rewind().map_err(unread)
 }
 
 /// Refuses an FST whose blocks, each a type and a length, do not lead to its end.
 pub(super) fn check_fst(mut file: &File) -> Parsed<()> {
     const UNUSED: u8 = 0xff;
-    let unread = |cause: io::Error| cause.to_string();
     let (size, mut start) = (file.metadata().map_err(unread)?.len(), 0);
     while start < size {
         let mut head = [0; 9];
@@ -66,6 +65,30 @@ pub(super) fn check_fst(mut file: &File) -> Parsed<()> {
         }
     }
     file.rewind().map_err(unread)
+}
+
+/// Refuses a GHW whose header counts more strings, types or signals than the file has bytes.
+pub(super) fn check_ghw(mut file: &File) -> Parsed<()> {
+    const MAX_HEADER: u64 = 16 << 20;
+    const BIG_ENDIAN: u8 = 2;
+    let (size, mut header) = (file.metadata().map_err(unread)?.len(), Vec::new());
+    file.take(MAX_HEADER).read_to_end(&mut header).map_err(unread)?;
+    let number =
+        if header.get(12) == Some(&BIG_ENDIAN) { u32::from_be_bytes } else { u32::from_le_bytes };
+    for (section, offset) in [(b"STR\0\0\0\0\0", 8), (b"TYP\0\0\0\0\0", 8), (b"HIE\0\0\0\0\0", 16)]
+    {
+        if let Some(at) = memchr::memmem::find(&header, section).map(|start| start + offset)
+            && let Some(&count) = header.get(at..).and_then(<[u8]>::first_chunk)
+            && u64::from(number(count)) > size
+        {
+            return Err(damaged(&format!("the count at byte {at} is too large")));
+        }
+    }
+    file.rewind().map_err(unread)
+}
+
+fn unread(cause: io::Error) -> String {
+    cause.to_string()
 }
 
 /// `wellen` panics on some damaged files. That becomes an error, and is not printed.

@@ -55,7 +55,7 @@ impl Waveform {
         match file.format {
             FileFormat::Vcd => damage::check_vcd(&seekable, input)?,
             FileFormat::Fst => damage::check_fst(&seekable)?,
-            _ => {}
+            _ => damage::check_ghw(&seekable)?,
         }
         let seekable = input.counted(seekable);
         let (sender, receiver) = sync_channel(4);
