@@ -26,8 +26,8 @@ pub(super) struct Input {
     taken: usize,
     ended: bool,
     ends_with_a_blank: bool,
-    /// The bytes read so far.
-    pub size: usize,
+    /// The bytes that have passed through the buffer.
+    size: usize,
     /// The number of the line last taken; 0 before the first, and in a binary file.
     pub line: u64,
 }
@@ -102,6 +102,11 @@ impl Input {
     pub fn progress(&self) -> (u64, Option<u64>) {
         let (taken, all) = (self.progress.0.load(Ordering::Relaxed), self.progress.1);
         (taken.min(all.unwrap_or(taken)), all)
+    }
+
+    /// The bytes read so far, after any decompression.
+    pub fn size(&self) -> usize {
+        self.size.max(self.progress().0 as usize)
     }
 
     /// Makes what is read from a [`Self::seekable`] file count as this one's progress.

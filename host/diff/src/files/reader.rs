@@ -58,7 +58,7 @@ impl Reader {
     /// Reads some more. Gives `false` if the file had already ended.
     pub fn more(&mut self) -> Result<bool, FileError> {
         let Some(parser) = &mut self.parser else { return Ok(false) };
-        self.file.size = self.input.size;
+        self.file.size = self.input.size();
         if !self.file.width_is_stated && self.file.links.len() == 1 {
             self.file.afford(self.file.width()).map_err(|cause| self.input.error(cause))?;
         }
@@ -69,7 +69,7 @@ impl Reader {
         }
         if !goes_on {
             self.parser = None;
-            self.file.size = self.input.size;
+            self.file.size = self.input.size();
             match self.file.boundaries {
                 Boundaries::None => self.file.links.iter_mut().for_each(Link::end_event),
                 Boundaries::Packets => self.file.links.iter_mut().for_each(Link::end_packet),

@@ -3,57 +3,74 @@
 //! Each transaction is a 64-bit count and that many words of whole bytes, all big-endian. An end mark
 //! follows the last. The size of a word is not stored.
 
-use std::io::{Read, Seek, SeekFrom};
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 use super::Parser;
-use crate::files::input::Input;
+use crate::files::input::{Counted, Input};
 use crate::files::word::Word;
 use crate::files::{Boundaries, MAX_WIDTH, Parsed, Place, VectorFile};
 
 const END_MARK: [u8; 8] = [0x5a, 0x5a, 0xa5, 0xa5, 0x0f, 0x0f, 0xf0, 0xf0];
 
-pub(super) struct CosimBinary;
+/// The most words and counts that are read at a time.
+const STEP: usize = 1 << 14;
+
+pub(super) struct CosimBinary {
+    /// What has not been read yet of the bytes before the end mark.
+    body: io::Take<BufReader<Counted<File>>>,
+    /// The bytes of the last word read.
+    bytes: Vec<u8>,
+    /// The transactions that have been begun, and the words that the last has and has had.
+    transactions: u64,
+    count: u64,
+    taken: u64,
+    word: Word,
+}
 
 /// How much of a pipe or an archive is read in search of the end mark, unless the user names the format.
 const MAX_SEARCH: usize = 64 << 20;
 
-/// Whether the file has the end mark, if it is a file that can be looked into there.
-fn has_end_mark(input: &Input) -> Option<bool> {
-    let (mut file, mut end) = (input.reopen()?, [0; 8]);
-    Some(
-        file.seek(SeekFrom::End(-8)).and_then(|_| file.read_exact(&mut end)).is_ok()
-            && end == END_MARK,
-    )
+/// The bytes before the end mark, if the file has one.
+fn body_length(mut file: &File) -> Option<u64> {
+    let (length, mut end) = (file.seek(SeekFrom::End(-8)).ok()?, [0; 8]);
+    (file.read_exact(&mut end).is_ok() && end == END_MARK).then_some(length)
 }
 
 pub(super) fn recognise(input: &mut Input) -> Parsed<bool> {
-    if let Some(has_mark) = has_end_mark(input) {
-        return Ok(has_mark);
+    if let Some(file) = input.reopen() {
+        return Ok(body_length(&file).is_some());
     }
     // No count reaches 2^32, which tells most other files apart at once.
-    while input.pending().starts_with(&[0; 4]) && input.size < MAX_SEARCH && input.fill()? {}
+    while input.pending().starts_with(&[0; 4]) && input.size() < MAX_SEARCH && input.fill()? {}
     Ok(input.has_ended() && input.pending().ends_with(&END_MARK))
 }
 
-/// The words of each transaction if they have `size` bytes, and if that uses up the body exactly.
-fn transactions(mut body: &[u8], size: usize) -> Option<Vec<&[u8]>> {
-    let mut transactions = Vec::new();
-    while !body.is_empty() {
-        let (count, rest) = body.split_first_chunk()?;
-        let length = usize::try_from(u64::from_be_bytes(*count)).ok()?.checked_mul(size)?;
-        let words;
-        (words, body) = rest.split_at_checked(length)?;
-        transactions.push(words);
-    }
-    Some(transactions)
+fn read_count(body: &mut impl Read) -> io::Result<u64> {
+    let mut count = [0; 8];
+    body.read_exact(&mut count).map(|()| u64::from_be_bytes(count))
 }
 
-/// The one size of word that leads to the end mark.
-fn only_size(body: &[u8]) -> Parsed<usize> {
-    if body.iter().all(|&byte| byte == 0) && body.len().is_multiple_of(8) {
+/// The words in a body of `length` bytes, if its counts lead to its end with words of `size` bytes.
+fn count_words(body: &mut BufReader<&File>, length: u64, size: u64) -> Option<u64> {
+    body.rewind().ok()?;
+    let (mut left, mut words) = (length, 0);
+    while left > 0 {
+        let count = read_count(body).ok()?;
+        let bytes = count.checked_mul(size)?;
+        left = left.checked_sub(8)?.checked_sub(bytes)?;
+        body.seek_relative(bytes as i64).ok()?;
+        words += count;
+    }
+    Some(words)
+}
+
+/// The one size of word that leads to the end mark, given the number of words that each leads through.
+fn only_size(mut words: impl FnMut(u64) -> Option<u64>) -> Parsed<u64> {
+    if words(1) == Some(0) {
         return Ok(1);
     }
-    let mut sizes = (1..=MAX_WIDTH as usize / 8).filter(|&size| transactions(body, size).is_some());
+    let mut sizes = (1..=u64::from(MAX_WIDTH / 8)).filter(|&size| words(size).is_some());
     match (sizes.next(), sizes.next()) {
         (Some(size), None) => Ok(size),
         (Some(one), Some(other)) => {
@@ -63,28 +80,51 @@ fn only_size(body: &[u8]) -> Parsed<usize> {
     }
 }
 
-impl Parser for CosimBinary {
-    fn advance(&mut self, input: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
-        while has_end_mark(input) != Some(false) && input.fill()? {}
-        let body = input.pending().strip_suffix(&END_MARK).ok_or("its end mark is missing")?;
-        let size =
-            if file.width_is_stated { file.width().div_ceil(8) as usize } else { only_size(body)? };
-        let transactions = transactions(body, size).ok_or_else(|| {
-            format!(
+impl CosimBinary {
+    pub fn new(input: &mut Input, file: &mut VectorFile) -> Parsed<Self> {
+        let mut seekable = input.seekable()?;
+        let length = body_length(&seekable).ok_or("its end mark is missing")?;
+        let mut body = BufReader::new(&seekable);
+        let mut words = |size| count_words(&mut body, length, size);
+        let stated = file.width_is_stated.then(|| u64::from(file.width().div_ceil(8)));
+        let size = stated.map_or_else(|| only_size(&mut words), Ok)?;
+        if words(size).is_none() {
+            return Err(format!(
                 "words of {size} bytes do not lead from its counts to its end mark; check --width"
-            )
-        })?;
-        file.boundaries = Boundaries::Numbered;
-        let mut word = Word::default();
-        for (transaction, words) in transactions.into_iter().enumerate() {
-            for (index, bytes) in words.chunks(size).enumerate() {
-                word.set(bytes.iter().rev().copied(), size as u32 * 8);
-                let pushed = file.push(0, &mut word, Place::default());
-                pushed
-                    .map_err(|cause| format!("transaction {transaction}, word {index}: {cause}"))?;
-            }
-            file.links[0].end_event();
+            ));
         }
-        Ok(false)
+        seekable.rewind().map_err(|cause| cause.to_string())?;
+        file.boundaries = Boundaries::Numbered;
+        let body = BufReader::with_capacity(1 << 16, input.counted(seekable)).take(length);
+        let (bytes, word) = (vec![0; size as usize], Word::default());
+        Ok(Self { body, bytes, transactions: 0, count: 0, taken: 0, word })
+    }
+
+    fn push_word(&mut self, file: &mut VectorFile) -> Parsed<()> {
+        self.body.read_exact(&mut self.bytes).map_err(|cause| cause.to_string())?;
+        self.word.set(self.bytes.iter().rev().copied(), self.bytes.len() as u32 * 8);
+        file.push(0, &mut self.word, Place::default())
+    }
+}
+
+impl Parser for CosimBinary {
+    fn advance(&mut self, _: &mut Input, file: &mut VectorFile) -> Parsed<bool> {
+        for _ in 0..STEP {
+            if self.taken < self.count {
+                self.push_word(file).map_err(|cause| {
+                    format!("transaction {}, word {}: {cause}", self.transactions - 1, self.taken)
+                })?;
+                self.taken += 1;
+            } else if self.body.limit() > 0 {
+                self.count = read_count(&mut self.body).map_err(|cause| cause.to_string())?;
+                (self.transactions, self.taken) = (self.transactions + 1, 0);
+            } else {
+                return Ok(false);
+            }
+            if self.taken == self.count {
+                file.links[0].end_event();
+            }
+        }
+        Ok(true)
     }
 }

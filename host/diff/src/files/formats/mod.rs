@@ -99,7 +99,7 @@ impl FileFormat {
                 Box::new(apx::Apx::new(input, file, options)?)
             }
             Self::HlsCosim => Box::new(cosim::Cosim::new(file)),
-            Self::HlsCosimBinary => Box::new(cosim_binary::CosimBinary),
+            Self::HlsCosimBinary => Box::new(cosim_binary::CosimBinary::new(input, file)?),
             Self::Memprint => Box::new(memprint::Memprint::new(file)),
             Self::Coe => Box::new(coe::Coe::new(input, file, options)?),
             Self::DecimalRows => Box::new(decimal_rows::DecimalRows::new(input, file, options)?),

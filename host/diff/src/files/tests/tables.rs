@@ -27,6 +27,13 @@ fn a_binary_transaction_takes_the_only_size_that_reaches_the_end_mark() {
     let ambiguous = file(&[one, &[7], one, &[9]]);
     refused(&ambiguous, &plain(), 0, "8 bits or 80: pass --width");
     assert_eq!(words(&ambiguous, &width(8)), "07|09");
+    let (none, many) = (&0u64.to_be_bytes(), &40_000u64.to_be_bytes());
+    assert_eq!(words(file(&[none, none]), &plain()), "|");
+    let long = save(file(&[none, many, &[7; 40_000], none, one, &[9]]));
+    let mut reader = Reader::open(&long.path, &width(8)).unwrap();
+    reader.need(1).unwrap();
+    assert!(reader.file.word_count() < 20_000);
+    assert_eq!(reader.finish().unwrap().links[0].ends, [0, 40_000, 40_000, 40_001]);
     // Its first eight bytes are also those of an ATLAS header.
     assert_eq!(
         parse(file(&[&0xabu64.to_be_bytes(), &[1; 0xab]]), &plain()).unwrap().word_count(),
