@@ -57,22 +57,28 @@ fn assert_copies(slot: &mut dyn Slot) {
     assert_eq!(run(slot, &[1, 2]).unwrap().streams[0].words.view().as_slice::<u32>(), [1, 2]);
 }
 
+/// A pipeline file of one kernel, `k`, from the port `a` to the port `b`.
+fn one_kernel(source: &str, width: u32, args: &str) -> Folder {
+    let folder = Folder::default();
+    folder.write("k.cl", source);
+    let file = format!(
+        "format = 1\nsource = 'k.cl'\nports = {{ a = {width}, b = {width} }}\n\
+         [stages.s]\ninputs = ['a']\noutputs = ['b']\nopencl = [{{ kernel = 'k', args = [{args}] }}]"
+    );
+    folder.write("k.toml", file);
+    folder
+}
+
 #[test]
 fn a_pipeline_file_that_gives_the_wrong_kind_of_argument_is_refused() {
-    let folder = Folder::default();
-    folder.write("k.cl", COPY);
-    folder.write("a.hex", "2\n4\n");
     let cases = [
-        ("{ length64 = 'a' }, { length32 = 'a' }", "0 of the kernel copy is a buffer, but"),
-        ("{ input = 'a' }, { input = 'a' }", "1 of the kernel copy is a scalar, but"),
+        ("{ length64 = 'a' }, { length32 = 'a' }", "0 of the kernel k is a buffer, but"),
+        ("{ input = 'a' }, { input = 'a' }", "1 of the kernel k is a scalar, but"),
     ];
     for (args, complaint) in cases {
-        let file = format!(
-            "format = 1\nsource = 'k.cl'\nports = {{ a = 32, b = 32 }}\n\
-             [stages.s]\ninputs = ['a']\noutputs = ['b']\n\
-             opencl = [{{ kernel = 'copy', args = [{args}, {{ output = 'b', room = 'a' }}] }}]"
-        );
-        folder.write("k.toml", file);
+        let args = format!("{args}, {{ output = 'b', room = 'a' }}");
+        let folder = one_kernel(&COPY.replace("copy", "k"), 32, &args);
+        folder.write("a.hex", "2\n4\n");
         folder.lockstep("run k.toml a=a.hex --expect b=a.hex").exits(2).complains(complaint);
     }
 }
@@ -103,4 +109,30 @@ fn a_run_that_passed_its_deadline_does_not_spoil_the_next() {
     assert_eq!(late.faults[0].kind, FaultKind::Timeout);
     assert_copies(&mut *copier(Duration::from_secs(60)).slot(0, 1).unwrap());
     assert!(run(&mut *hasty.slot(0, 1).unwrap(), &[0]).is_ok());
+}
+
+#[test]
+fn a_stride_spaces_the_words_of_inputs_outputs_and_arrays_changed_in_place() {
+    let folder = one_kernel(
+        "kernel void k(global const uint4 *a, global uint4 *b) { b[0] += a[1]; b[1].w = 7; }",
+        96,
+        "{ input = 'a', stride = 16 }, { output = 'b', room = 'a', starts_as = 'a', stride = 16 }",
+    );
+    folder.write("a.hex", "000000030000000200000001\n000000300000002000000010\n");
+    folder.write("b.hex", "000000330000002200000011\n000000300000002000000010\n");
+    folder.lockstep("run k.toml a=a.hex --expect b=b.hex").exits(0);
+}
+
+#[test]
+fn a_pass_says_if_a_constant_word_cannot_be_told_from_an_unwritten_one() {
+    let folder = one_kernel(
+        "kernel void k(global const uint *a, global uint *b) { b[0] = a[0]; }",
+        32,
+        "{ input = 'a' }, { output = 'b', room = 'a' }",
+    );
+    let run = "run k.toml a=a.hex --expect b=a.hex";
+    folder.write("a.hex", "00000001\na5a5a5a5\n");
+    folder.lockstep(run).exits(0).says("b[1] always equals the marker");
+    folder.write("a.hex", "00000001\n");
+    assert!(!folder.lockstep(run).exits(0).stdout.contains("marker"));
 }

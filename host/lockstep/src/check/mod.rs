@@ -2,6 +2,7 @@
 
 mod bench;
 mod inputs;
+mod marker_words;
 mod modelled;
 mod mutants;
 mod options;

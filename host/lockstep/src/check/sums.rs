@@ -7,6 +7,7 @@ use lockstep_core::Coverage;
 use lockstep_diff::Event;
 use lockstep_host::runner::{Checked, Ending};
 
+use super::marker_words::MarkerWords;
 use super::session::Session;
 use super::steps::Step;
 use crate::failure::{Abort, Found, Rig};
@@ -27,6 +28,7 @@ pub struct Sums {
     pub aborted: Option<(Found, Error)>,
     pub steps: Vec<Step>,
     variety: Variety,
+    marker_words: MarkerWords,
 }
 
 /// What is counted of a batch on its own thread.
@@ -82,6 +84,7 @@ impl Sums {
             (self.last_batch, self.has_hung) = ((first, first + events), checked.timed_out());
             checked.printed.clone_into(&mut self.printed);
             self.variety.add(&rig.job.selection.compared, checked.expected);
+            self.marker_words.add(&rig.job.selection.compared, checked.actual);
             totals.add(counts);
             tally.merge(checked.tally);
             Ok(flow)
@@ -107,6 +110,7 @@ impl Sums {
         let possible =
             cases.filter(|&(case, (_, count))| count > 0 || !pipeline.impossible.has(case));
         let readers = files.inputs.iter().chain(&files.expected);
+        let doubts = self.marker_words.notes().filter(|_| outcome.tally.findings_total == 0);
         outcome.observed.merge(crate::observed::Observed {
             cases: possible.map(|(_, (&name, count))| (name.to_owned(), count)).collect(),
             counts: totals
@@ -114,7 +118,7 @@ impl Sums {
                 .into_iter()
                 .map(|(name, count)| (name.to_owned(), count))
                 .collect(),
-            notes: readers.flat_map(|reader| reader.notes()).collect(),
+            notes: readers.flat_map(|reader| reader.notes()).chain(doubts).collect(),
             warnings: session.warnings.lock().map(|warnings| warnings.clone()).unwrap_or_default(),
             ..Default::default()
         });
