@@ -97,6 +97,19 @@ fn a_campaign_submits_only_the_shards_that_are_due() {
 }
 
 #[test]
+fn each_shard_gets_its_own_folders_and_the_merge_gets_the_junit_name() {
+    let folder = Folder::default();
+    let command = "fuzz a.toml --corpus 'my corpus' --junit-name=dct";
+    folder.lockstep(&format!("campaign --shards 2 --dir c --dry-run -- {command}")).exits(0);
+    let printed = |script| {
+        let mut job = folder.program("sh");
+        Outcome::of(job.args([script, "echo"]).env("SLURM_ARRAY_TASK_ID", "1")).exits(0)
+    };
+    printed("c/shard.sh").says(" --corpus=my corpus/shard-1 --out=").says("/c/shard-1\n");
+    printed("c/merge.sh").says(" --junit-name=dct\n");
+}
+
+#[test]
 fn a_campaign_that_could_not_run_is_refused_before_it_is_submitted() {
     let folder = Folder::default();
     let campaign =

@@ -2,6 +2,7 @@
 
 mod folder;
 mod named_files;
+mod scripts;
 mod slurm;
 
 use std::io::{self, Write};
@@ -12,7 +13,8 @@ use clap::Parser;
 use lockstep::text::{printable, shell_line};
 use sha2::{Digest, Sha256};
 
-use self::folder::{Folder, MERGE_SCRIPT, MERGED, PREVIOUS, Record, SHARD_SCRIPT};
+use self::folder::{Folder, MERGE_SCRIPT, PREVIOUS, Record, SHARD_SCRIPT};
+use self::scripts::{MERGED, Scripts, text};
 use self::slurm::{Jobs, ranges};
 use super::{Status, merge};
 use crate::flags::ReportArgs;
@@ -55,8 +57,13 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Status> {
     let path = std::path::absolute(&args.dir)?;
-    let (script, out) = args.shard_script(&path)?;
-    let folder = Folder::claim(&path, &script)?;
+    let scripts = Scripts::new(&args.command, args.shards, &path)?;
+    let tried = ["lockstep"].into_iter().chain(scripts.arguments.iter().map(String::as_str));
+    if let Err(error) = super::CommandLine::try_parse_from(tried) {
+        let cause = error.to_string();
+        bail!("the shards' command would fail: {}", cause.trim_start_matches("error: ").trim_end());
+    }
+    let folder = Folder::claim(&path, &scripts.shard)?;
     let digest = Sha256::digest(path.as_os_str().as_encoded_bytes());
     let mut jobs = Jobs {
         name: format!("lockstep-{}", hex::encode(&digest[..4])),
@@ -73,9 +80,8 @@ pub fn run(args: Args) -> Result<Status> {
     }
     jobs.cluster = None;
 
-    folder.write_scripts(&script)?;
-    let files =
-        named_files::fingerprints(&args.command, &[&path, Path::new(out.unwrap_or_default())]);
+    folder.write_scripts(&scripts)?;
+    let files = named_files::fingerprints(&args.command, &scripts.outputs);
     let work = folder.work(args.shards, &files);
     if let Some(reason) = &work.reason {
         say(&format!(
@@ -167,56 +173,9 @@ impl Args {
     fn merged(&self) -> String {
         self.dir.join(MERGED[0]).display().to_string()
     }
-
-    /// A script that runs one shard, and the folder that the user gave as `--out`. The script's
-    /// arguments are the binary, and the number of the array's first shard.
-    fn shard_script(&self, folder: &Path) -> Result<(String, Option<&str>)> {
-        let (mut words, mut out) = (Vec::new(), None::<&str>);
-        let mut given = self.command.iter();
-        while let Some(word) = given.next() {
-            match word.split_once('=').map_or((&**word, None), |(flag, value)| (flag, Some(value)))
-            {
-                (flag @ ("--shard" | "--report"), _) => {
-                    bail!("leave out {flag}: the campaign gives each shard its own")
-                }
-                ("--out", value) => {
-                    out = Some(
-                        value.or_else(|| Some(given.next()?)).context("--out needs a folder")?,
-                    )
-                }
-                _ => words.push(word.as_str()),
-            }
-        }
-        let (given_out, out) = match words.first() {
-            Some(&"fuzz") => (out, out.or(Some(text(folder)?))),
-            Some(&"run") => (out, out),
-            _ => bail!("a campaign's command begins with run or fuzz"),
-        };
-        let tried = ["lockstep"].into_iter().chain(words.clone()).chain(out.map(|_| "--out=."));
-        if let Err(error) = super::CommandLine::try_parse_from(tried) {
-            bail!(
-                "the shards' command would fail: {}",
-                error.to_string().trim_start_matches("error: ").trim_end()
-            );
-        }
-        let out =
-            out.map(|out| format!(" --out={}/shard-$shard", shell_line([out]))).unwrap_or_default();
-        let [here, folder] =
-            [text(&std::env::current_dir()?)?, text(folder)?].map(|path| shell_line([path]));
-        let (command, count) = (shell_line(words), self.shards);
-        let script = format!(
-            "#!/bin/sh\nshard=$((${{2:-0}} + SLURM_ARRAY_TASK_ID))\ncd {here} || exit 2\n\
-             exec \"$1\" {command} --shard=$shard/{count} --report={folder}/shard-$shard.json{out}\n"
-        );
-        Ok((script, given_out))
-    }
 }
 
 /// Prints a line. A closed pipe must not keep the rest of the campaign from being submitted.
 fn say(line: &str) {
     _ = writeln!(io::stdout(), "{}", printable(line));
-}
-
-fn text(path: &Path) -> Result<&str> {
-    path.to_str().with_context(|| format!("{} is not UTF-8", path.display()))
 }

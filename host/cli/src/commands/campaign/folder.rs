@@ -8,11 +8,11 @@ use lockstep::{is_finished_shard, write_whole};
 use serde::{Deserialize, Serialize};
 
 use super::named_files::{Fingerprints, first_change};
+use super::scripts::{MERGED, Scripts};
 
 /// The script of one shard. It is also the record of which campaign a folder holds.
 pub const SHARD_SCRIPT: &str = "shard.sh";
 pub const MERGE_SCRIPT: &str = "merge.sh";
-pub const MERGED: [&str; 3] = ["report.json", "report.xml", "report.html"];
 /// The folder for the results that a new submission replaces.
 pub const PREVIOUS: &str = "previous";
 const RECORD: &str = "submitted.json";
@@ -101,11 +101,9 @@ impl Folder {
         names.into_iter().filter(|name| self.path.join(name).exists()).collect()
     }
 
-    pub fn write_scripts(&self, shard_script: &str) -> Result<()> {
-        let reports = MERGED.map(|name| format!("--report={name}")).join(" ");
-        let merge_script = format!("#!/bin/sh\nexec \"$1\" merge . {reports}\n");
-        write_whole(&self.path.join(SHARD_SCRIPT), shard_script.as_bytes())?;
-        write_whole(&self.path.join(MERGE_SCRIPT), merge_script.as_bytes())?;
+    pub fn write_scripts(&self, scripts: &Scripts) -> Result<()> {
+        write_whole(&self.path.join(SHARD_SCRIPT), scripts.shard.as_bytes())?;
+        write_whole(&self.path.join(MERGE_SCRIPT), scripts.merge.as_bytes())?;
         Ok(())
     }
 

@@ -25,7 +25,7 @@ struct Search<'a> {
 }
 
 /// The fingerprints of what `command` names, apart from the folders `outputs` that it writes.
-pub fn fingerprints(command: &[String], outputs: &[&Path]) -> Fingerprints {
+pub fn fingerprints(command: &[String], outputs: &[PathBuf]) -> Fingerprints {
     let outputs = Vec::from_iter(outputs.iter().filter_map(|path| path.canonicalize().ok()));
     let mut search = Search { outputs: &outputs, found: Fingerprints::new() };
     command.iter().for_each(|word| search.text(word, Path::new(".")));
