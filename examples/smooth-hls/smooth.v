@@ -1,5 +1,5 @@
 // smooth.cpp with the ports that HLS would give it: ap_ctrl_hs, and an ap_memory for each array.
-// It was written by hand, and has one bug.
+// It is not the output of an HLS tool, and has one bug.
 module smooth (
     input ap_clk,
     input ap_rst,

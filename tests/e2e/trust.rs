@@ -25,6 +25,10 @@ fn no_earlier_report_survives_a_usage_error_or_a_kill() {
             "{spoilt}"
         );
     }
+    folder.lockstep(&format!("run p.toml --exec '{COPY}' --report r.json")).exits(0);
+    std::os::unix::fs::symlink("r.json", folder.path("link.json")).unwrap();
+    folder.lockstep("run p.toml --exec false --report link.json").exits(2);
+    assert!(folder.read("r.json").contains("\"verdict\": \"error\""));
     folder.write("notes.json", "{}");
     folder.lockstep("run p.toml --events '' --report notes.json").exits(2);
     assert_eq!(folder.read("notes.json"), "{}");

@@ -85,9 +85,8 @@ pub fn search(check: &Check, search: &Search, outcome: &mut Outcome) -> Result<(
     }
     if outcome.tally.findings_total == 0 && outcome.complete {
         let notes = &mut outcome.observed.notes;
-        notes.extend(
-            (ending == Ending::Cut).then(|| format!("The search ended after {seconds:.1} s.")),
-        );
+        let limit = time.filter(|_| ending == Ending::Cut).map(|time| time.as_secs_f64());
+        notes.extend(limit.map(|limit| format!("The search ended at its limit of {limit} s.")));
         let untried = session.rig.events.untried(session.is_firmware).filter(|_| !search.thorough);
         notes.extend(
             untried.map(|what| format!("Without --thorough, the search did not try {what}.")),

@@ -94,6 +94,9 @@ impl Session {
             supply.files.expected = Some(Box::new(Chain::new(readers.map_err(Error::input)?)));
             job.expected = Expected::Stored;
         } else if let Some(reference) = roles.reference(&job.selection)? {
+            // A command would make the headline too long.
+            subject.reference =
+                job.selection.pipeline.reference.is_none().then(|| reference.name());
             job.expected = Expected::Target(witnessed(reference, Role::Reference));
         }
 

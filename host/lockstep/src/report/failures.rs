@@ -105,7 +105,7 @@ fn lines(finding: &Finding) -> Vec<String> {
         _ if is_bits && is_short => (summary::words(finding), Vec::new()),
         (Kind::Value, [field]) if !is_bits => {
             let [expected, actual, _] = summary::values(field);
-            let name = if field.name == finding.port {
+            let name = if field.name == finding.port || field.name == "value" {
                 String::new()
             } else {
                 format!("{}: ", field.name)

@@ -38,7 +38,9 @@ impl ReportFile {
             Some("html" | "htm") => Form::Html,
             _ => return Err(Error::options("the name must end in .json, .xml or .html")),
         };
-        Ok(Self { path, form })
+        // A link stands for its file, which would otherwise keep an earlier report.
+        let linked = path.canonicalize().ok().filter(|_| path.is_symlink());
+        Ok(Self { path: linked.unwrap_or(path), form })
     }
 
     /// Its path.

@@ -28,6 +28,9 @@ pub fn subject(report: &Report) -> String {
     let pipeline = Some(report.subject.pipeline.clone()).filter(|name| !name.is_empty());
     let target = Some(&report.subject.target).filter(|name| !name.is_empty());
     let parts = match (&report.subject.reference, target) {
+        (Some(reference), Some(target)) if !report.subject.identity.command.is_empty() => {
+            [pipeline, Some(format!("on {target} against {reference}"))]
+        }
         (Some(reference), Some(target)) => {
             [pipeline.map(|name| name + ","), Some(format!("{target} against {reference}"))]
         }
