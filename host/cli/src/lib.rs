@@ -3,12 +3,13 @@
 
 mod commands;
 mod flags;
+mod invocation;
 mod logging;
 mod progress;
 mod signals;
 mod status;
 
-pub use commands::main;
+pub use commands::{main, main_of_script};
 
 #[doc(hidden)]
 #[deprecated(note = "use the crate `lockstep`, whose `open` gives any pipeline")]

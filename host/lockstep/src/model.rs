@@ -24,9 +24,10 @@ impl Model {
     pub(crate) fn new(
         Opened { pipeline, events, .. }: Opened,
         stage: Option<&str>,
+        wanted: Wanted<'_>,
         roles: &Roles,
     ) -> Result<Self> {
-        let selection = pipeline.select(Available::Inputs, stage, Wanted::All)?;
+        let selection = pipeline.select(Available::Inputs, stage, wanted)?;
         let reference = roles
             .reference(&selection)?
             .unwrap_or_else(|| Arc::new(ModelTarget::new(Arc::clone(&selection.pipeline))));
@@ -44,9 +45,21 @@ impl Model {
         write: impl FnOnce(&mut EventWriter<'_>) -> Result<(), AnyError>,
     ) -> Result<&Batch> {
         self.inputs.reset(0);
-        self.outputs.reset(0);
         EventWriter::event(&mut self.inputs, write)
             .map_err(|cause| Error::input(anyhow::Error::from_boxed(cause)))?;
+        self.run_in_place()
+    }
+
+    /// Its inputs and outputs, for the Python module, which has no time to copy them.
+    #[doc(hidden)]
+    pub fn buffers(&mut self) -> (&mut Batch, &mut Batch) {
+        (&mut self.inputs, &mut self.outputs)
+    }
+
+    /// Runs the one event that the inputs of [`Self::buffers`] hold.
+    #[doc(hidden)]
+    pub fn run_in_place(&mut self) -> Result<&Batch> {
+        self.outputs.reset(0);
         if let Some(objection) = objection(&*self.events, &self.inputs, 0).filter(|one| one.fatal) {
             return Err(Error::input(anyhow!("{}: {}", objection.port, objection.message)));
         }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lockstep_diff::Port;
-use lockstep_host::pipeline::Constant;
+use lockstep_host::pipeline::{Constant, Wanted};
 
 use crate::designs::Roles;
 use crate::pipelines::{self, Events, Opened, Request, Settings, user};
@@ -78,8 +78,14 @@ impl Pipeline {
 
     /// Its reference model, or that of its one stage, to be given events one at a time.
     pub fn model(&self) -> Result<Model> {
-        let roles = Roles::new(self, None, &Options::default(), &Monitor::default())?;
-        Model::new(self.open(&[], &[])?, self.stage.as_deref(), &roles)
+        self.model_of(Wanted::All, &Monitor::default())
+    }
+
+    /// As [`Self::model`], with only the stages that these outputs need, and a way to stop it.
+    #[doc(hidden)]
+    pub fn model_of(&self, wanted: Wanted<'_>, monitor: &Monitor) -> Result<Model> {
+        let roles = Roles::new(self, None, &Options::default(), monitor)?;
+        Model::new(self.open(&[], &[])?, self.stage.as_deref(), wanted, &roles)
     }
 
     /// What the user called it.

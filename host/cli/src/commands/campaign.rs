@@ -131,7 +131,7 @@ impl Args {
         due: &[u32],
         accepted: &mut u32,
     ) -> Result<()> {
-        let binary = text(&std::env::current_exe()?)?.to_owned();
+        let binary = text(&crate::invocation::program()?)?.to_owned();
         let mut submit = |options: &[String], script: &str, first: Option<u32>, what: String| {
             let options =
                 [&self.sbatch[..], options, &[format!("--chdir={}", text(folder)?)]].concat();

@@ -24,6 +24,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::flags::remove_earlier_reports;
+use crate::invocation;
 use crate::logging;
 use crate::status::{Status, complain};
 
@@ -66,7 +67,19 @@ Exit status: 0 match, 1 mismatch, 2 could not compare.";
 
 /// Runs the command that this process's arguments name.
 pub fn main() -> ExitCode {
-    let status = run(&Vec::from_iter(std::env::args_os())).unwrap_or_else(|error| {
+    ExitCode::from(exit_status())
+}
+
+/// Runs the command in an interpreter's process, and gives its exit status. The first word is the
+/// script that starts it. As it takes over signals and may exit, call it once and last.
+#[doc(hidden)]
+pub fn main_of_script(words: Vec<OsString>) -> u8 {
+    invocation::by_script(words);
+    exit_status()
+}
+
+fn exit_status() -> u8 {
+    let status = run(&invocation::words()).unwrap_or_else(|error| {
         if is_closed_pipe(&error) {
             return Status::Success;
         }
@@ -75,7 +88,7 @@ pub fn main() -> ExitCode {
     });
     _ = io::stdout().flush();
     lockstep_host::opencl::exit_if_abandoned(status as u8);
-    ExitCode::from(status as u8)
+    status as u8
 }
 
 fn run(words: &[OsString]) -> anyhow::Result<Status> {

@@ -9,6 +9,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use lockstep::text::shell_line;
 use lockstep::{Error, Outcome, ReportFile, Verdict};
 
+use crate::invocation;
 use crate::status::{Status, complain};
 
 /// The forms in which to give a report.
@@ -63,7 +64,8 @@ impl ReportArgs {
         let outcome =
             outcome.unwrap_or_else(|error| Outcome::refused(Error::Options(format!("{error:#}"))));
         let mut report = outcome.report();
-        let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+        let arguments = invocation::words().into_iter().skip(1);
+        let arguments = arguments.map(|word| word.to_string_lossy().into_owned());
         report.command = shell_line(["lockstep".to_owned()].into_iter().chain(arguments));
         report.junit_name.clone_from(&self.junit_name);
         let written: Vec<_> = self.files.iter().map(|file| file.write(&report)).collect();

@@ -93,6 +93,14 @@ impl VectorFile {
         self.links[0].words.width()
     }
 
+    /// The same words, extended with zeros if they have fewer bits than `width`.
+    pub fn widened(&self, width: u32) -> Result<Self, FileError> {
+        self.afford(width).map_err(|cause| FileError::new(&self.path, None, cause))?;
+        let mut file = self.clone();
+        file.widen(width);
+        Ok(file)
+    }
+
     /// The number of words on all links.
     pub fn word_count(&self) -> usize {
         self.links.iter().map(|link| link.words.len()).sum()

@@ -83,6 +83,13 @@ impl Stepper {
         self.pending.back().map(|event| &event.inputs)
     }
 
+    /// The inputs of the remaining events, for a caller who compares nothing. An error is the last item.
+    pub fn into_inputs(self) -> impl Iterator<Item = Result<Batch>> + Send {
+        let ending =
+            std::iter::once(self.reference).filter_map(|reference| joined(reference).error);
+        self.events.into_iter().map(|event| Ok(event.inputs)).chain(ending.map(Err))
+    }
+
     /// How many events have been handed out and not answered.
     pub fn unanswered(&self) -> usize {
         self.pending.len()
@@ -112,13 +119,26 @@ impl Stepper {
         Ok(tally)
     }
 
+    /// As [`Self::finish`], but if there is a finding, the events after it are left out. A stream that
+    /// does not mark its events is out of step once it has lost a word or gained one.
+    pub fn finish_at_finding(mut self) -> Outcome {
+        if self.tally.findings_total == 0 {
+            return self.finish();
+        }
+        self.pending.clear();
+        self.has_end = false;
+        let mut outcome = self.finish();
+        let note = "The check ended at this event, as the words after it may be out of step.";
+        outcome.observed.notes.push(note.to_owned());
+        outcome
+    }
+
     /// Ends the check. The words of unanswered events are missing, and if events with an end were
     /// not all taken, the outcome is incomplete.
     pub fn finish(mut self) -> Outcome {
         while !self.pending.is_empty() && self.answer(|_| Ok(())).is_ok() {}
         drop(self.events);
-        let mut produced =
-            self.reference.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let mut produced = joined(self.reference);
         Outcome::of(|outcome| {
             let error = produced.error.take();
             let is_cut_short = matches!(error, Some(Error::Interrupted)) && !self.has_end;
@@ -130,4 +150,8 @@ impl Stepper {
             error.filter(|_| !is_cut_short).map_or(Ok(()), Err)
         })
     }
+}
+
+fn joined(reference: JoinHandle<Outcome>) -> Outcome {
+    reference.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

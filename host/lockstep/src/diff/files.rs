@@ -11,14 +11,17 @@ use crate::variety::Variety;
 use crate::{Outcome, Work};
 
 pub fn compare(diff: &Diff, paths: [&Path; 2], outcome: &mut Outcome) -> Result<()> {
-    let found = read_and_compare(diff, diff.matching.clone(), paths)?;
-    outcome.observed.weak = Variety::nearly_empty(&found.tally);
-    outcome.tally = found.tally;
-    (outcome.observed.latency, outcome.observed.notes) = (found.latency, found.notes);
+    record(read_and_compare(diff, diff.matching.clone(), paths)?, outcome);
     for path in paths.into_iter().filter(|_| diff.hashes_files) {
         outcome.subject.add_file(path)?;
     }
     Ok(())
+}
+
+pub fn record(found: FileComparison, outcome: &mut Outcome) {
+    outcome.observed.weak = Variety::nearly_empty(&found.tally);
+    outcome.tally = found.tally;
+    (outcome.observed.latency, outcome.observed.notes) = (found.latency, found.notes);
 }
 
 /// Reads two files as `diff` says, and compares them as `matching` does.

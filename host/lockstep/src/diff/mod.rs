@@ -5,6 +5,7 @@ mod memory;
 mod options;
 mod other_files;
 mod ports;
+mod read_files;
 mod sets;
 
 use std::path::Path;
@@ -40,7 +41,10 @@ impl Diff {
                 self.refuse_alignment("words in memory")?;
                 memory::compare(self, [expected, actual], outcome).map_err(Error::input)?;
             }
-            _ => return Err(Error::options("give two paths, or two batches of words")),
+            (Side::File(expected), Side::File(actual)) => {
+                read_files::compare(self, [expected, actual], outcome)?
+            }
+            _ => return Err(Error::options("give two sides of the same kind")),
         }
         outcome.complete = true;
         Ok(())

@@ -1,8 +1,9 @@
 //! What a comparison of stored words is asked to do.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use lockstep_diff::files::ReadOptions;
+use lockstep_diff::files::{ReadOptions, VectorFile};
 use lockstep_diff::{Batch, Matching};
 
 use crate::Monitor;
@@ -43,6 +44,8 @@ pub enum Side {
     Path(PathBuf),
     /// Events in memory, by port.
     Words(Batch),
+    /// A file that has been read, or words that stand for one. It is compared as files are.
+    File(Arc<VectorFile>),
 }
 
 impl Diff {

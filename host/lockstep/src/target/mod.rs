@@ -18,7 +18,7 @@ use self::function::FunctionTarget;
 use crate::designs::{DesignChoice, Roles};
 use crate::observed::Observed;
 use crate::subject::Subject;
-use crate::{EventWriter, Monitor, Result};
+use crate::{Description, EventWriter, Monitor, Result};
 
 const DEVICE_TIMEOUT: Duration = Duration::from_secs(60);
 pub(crate) const COMMAND_TIMEOUT: Duration = Duration::from_secs(600);
@@ -40,6 +40,9 @@ pub enum Target {
     Design(DesignChoice),
     /// A program's own target. [`Self::function`] makes one from a closure.
     Custom(Arc<dyn driver::Target>),
+    /// A target that is made for the ports and constants of a run, and again whenever a search
+    /// changes the constants.
+    Made(Arc<dyn Fn(&Description) -> Target + Send + Sync>),
 }
 
 /// What a target is opened for, and where it says what it is.
@@ -109,7 +112,7 @@ impl Target {
             Self::Cards(request) => Some(cards::arguments(request)),
             Self::Command(command) => Some(repeated("--exec", [command])),
             Self::Design(choice) => Some(choice.arguments()),
-            Self::Custom(_) => None,
+            Self::Custom(_) | Self::Made(_) => None,
         }
     }
 
@@ -127,6 +130,7 @@ impl Target {
                 Ok(opening.take(Arc::new(target)))
             }
             Self::Custom(target) => Ok(opening.take(Arc::clone(target))),
+            Self::Made(make) => make(&opening.selection.pipeline).open(opening),
         }
     }
 }
