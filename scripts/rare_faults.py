@@ -147,7 +147,12 @@ class Bench:
 
     def build(self, design: Design) -> None:
         """Builds the design for both tools, so that no hunt pays for that."""
-        subprocess.run([*self.fuzz(design), "--events=1"], cwd=self.scratch, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            [*self.fuzz(design), "--events=1"],
+            cwd=self.scratch,
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
         sources = [str(FOLDER / "libfuzzer.cpp")]
         if design.verilog.exists():
             made = self.scratch / f"{design.name}-model"
@@ -157,7 +162,9 @@ class Bench:
             include = Path(root.strip(), "include")
             runtime = [include / "verilated.cpp", include / "verilated_threads.cpp"]
             unit = made / "all.cc"
-            unit.write_text("".join(f'#include "{file}"\n' for file in [*runtime, *made.glob("*.cpp")]))
+            unit.write_text(
+                "".join(f'#include "{file}"\n' for file in [*runtime, *made.glob("*.cpp")])
+            )
             sources += [str(unit), f"-I{made}", f"-I{include}", f"-I{include}/vltstd"]
         flags = ["-std=c++17", "-O1", "-w", "-fsanitize=fuzzer", f"-DDESIGN={design.name}"]
         subprocess.run([self.clang, *flags, *sources, "-o", self.scratch / design.name], check=True)
@@ -203,7 +210,10 @@ def main() -> int:
             if false_alarm or their_alarm:
                 sys.exit(f"{design.name} fails with no fault")
             ratios.append(ours / theirs)
-            print(f"| {design.name} | none: calls a second | {ours:,.0f} | {theirs:,.0f} |", flush=True)
+            print(
+                f"| {design.name} | none: calls a second | {ours:,.0f} | {theirs:,.0f} |",
+                flush=True,
+            )
     print(f"\nOf {hunts} hunts, Lockstep won {totals[0]} and libFuzzer {totals[1]}.")
     print(f"Lockstep made {min(ratios):.2f} to {max(ratios):.2f} times libFuzzer's calls a second.")
     finds_enough = totals[0] >= max(LEAST_SHARE_FOUND * hunts, totals[1])

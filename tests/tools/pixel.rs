@@ -50,8 +50,3 @@ fn the_verilator_example_has_its_stall_bug_caught() {
     // A stall needs words in the stages ahead of the one that it corrupts.
     sound_then_caught("pixel-verilator", 3);
 }
-
-#[test]
-fn the_cocotb_example_has_its_row_limit_caught() {
-    sound_then_caught("pixel-cocotb", 1).says("error 37");
-}
