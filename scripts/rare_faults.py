@@ -167,7 +167,9 @@ class Bench:
             )
             sources += [str(unit), f"-I{made}", f"-I{include}", f"-I{include}/vltstd"]
         flags = ["-std=c++17", "-O1", "-w", "-fsanitize=fuzzer", f"-DDESIGN={design.name}"]
-        subprocess.run([self.clang, *flags, *sources, "-o", self.scratch / design.name], check=True)
+        subprocess.run(
+            [self.clang, *flags, *sources, "-latomic", "-o", self.scratch / design.name], check=True
+        )
 
     def ours(self, design: Design, fault: int, seed: int) -> tuple[bool, float]:
         """Whether the fault was found, and the calls in a second of CPU time."""

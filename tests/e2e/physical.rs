@@ -122,13 +122,14 @@ fn a_command_repairs_events_and_leaves_out_those_that_it_rejects() {
 
 #[test]
 fn lengths_beside_powers_of_two_are_tried_and_longer_ones_when_thorough() {
-    let fuzz = |folder: Folder, length: &str, flags: &str| {
-        let target = format!(
-            "! grep -q {length} {{in}}/a.len && cp {{in}}/a.hex {{out}}/b.hex || : > {{out}}/b.hex"
-        );
-        folder.lockstep(&format!("fuzz a.toml --exec '{target}' {flags}"))
+    let lengths = |limit: &str, flags: &str| {
+        let folder = bytes(limit, "");
+        let target = "cat {in}/a.len >> lengths.log; cp {in}/a.hex {out}/b.hex";
+        folder.lockstep(&format!("fuzz a.toml --exec '{target}' {flags}")).exits(0);
+        BTreeSet::from_iter(words(&folder, "lengths.log"))
     };
-    fuzz(bytes(", words = \"1..3000\"", ""), "00000401", "--events 3000").exits(1);
-    fuzz(bytes("", ""), "00000081", "--events 1000").exits(0).says("--thorough");
-    fuzz(bytes("", ""), "00000081", "--events 3000 --thorough").exits(1);
+    let tried = lengths(", words = \"1..600\"", "--events 2000");
+    assert!(tried.is_superset(&[255, 256, 257, 511, 512, 513, 600].into()), "{tried:?}");
+    assert_eq!(lengths("", "--events 300").last(), Some(&64));
+    assert!(lengths("", "--events 2400 --thorough").last() > Some(&4096));
 }

@@ -98,13 +98,17 @@ fn a_failure_that_needs_an_earlier_call_is_saved_with_it() {
 #[test]
 fn init_finds_a_legal_range_and_leaves_blank_what_it_cannot_know() {
     let (folder, init) = initialised(
-        "int golden(const int table[64], int row, uint32_t loops) {
+        "int golden(const int table[64], int row, uint32_t loops, uint32_t mode) {
+             for (volatile bool hangs = mode > 100; hangs;) {}
              for (volatile uint32_t i = 0; i < loops; i++) {}
              return table[row];
          }
-         int mine(const int table[64], int row, uint32_t loops) { return golden(table, row, loops); }",
+         int mine(const int table[64], int row, uint32_t loops, uint32_t mode) { return 0; }",
     );
-    init.exits(0).says(r#"values.value = "0..63""#).says("Fill in its legal values");
+    init.exits(0)
+        .says(r#"values.value = "0..63""#)
+        .says("Fill in its legal values")
+        .says("calls grow too long");
     folder.lockstep("fuzz a.toml").exits(2).complains("fill in the \"?\" on this line");
 }
 
@@ -172,7 +176,7 @@ fn a_seed_gives_the_same_failure_on_any_number_of_threads() {
     let found = |jobs| {
         let (folder, outcome) = rare(
             "packet",
-            &format!("--set fault=3 --events 1000000 --batch 256 --json --jobs {jobs}"),
+            &format!("--set fault=1 --events 300000 --batch 32 --json --jobs {jobs}"),
         );
         (outcome.exits(1).json()["events"].clone(), folder.read("failure/bytes.hex"))
     };
@@ -183,7 +187,28 @@ fn a_seed_gives_the_same_failure_on_any_number_of_threads() {
 fn a_kept_corpus_finds_at_once_what_took_a_search() {
     let (folder, file) = (Folder::default(), repository("tests/rare-faults/packet.toml"));
     let fuzz = |flags| folder.lockstep(&format!("fuzz '{file}' {flags}"));
+    fuzz("--corpus same --out same").exits(2).complains("folders that are apart");
     fuzz("--events 60000 --corpus corpus").exits(0);
     fuzz("--events 2000 --seed 9 --set fault=2").exits(0);
     fuzz("--events 2000 --seed 9 --set fault=2 --corpus corpus").exits(1);
+}
+
+#[test]
+fn shards_that_saw_another_header_are_not_merged() {
+    let folder = Folder::default();
+    folder.write(
+        "a.c",
+        "#include \"a.h\"\nint golden(int x) { return x; }\nint mine(int x) { return SAME; }",
+    );
+    folder.write("a.h", "#define SAME x");
+    folder.lockstep("init --top mine --reference golden --cxx a.c --out a.toml").exits(0);
+    let shard = |index| {
+        let flags = format!("--shard {index}/2 --report shards/shard-{index}.json");
+        folder.lockstep(&format!("run a.toml --events 4 --batch 1 {flags}")).exits(0);
+    };
+    (0..2).for_each(shard);
+    folder.lockstep("merge shards").exits(0);
+    folder.write("a.h", "#define SAME (x + 0)");
+    shard(1);
+    folder.lockstep("merge shards").exits(2);
 }

@@ -3,12 +3,13 @@
 //! The cache has a folder for each key, and in it a folder for each build. A build's last file lists
 //! the files that it read, with their hashes. A folder without that list is no build.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use lockstep_host::Patience;
@@ -30,12 +31,15 @@ pub struct Builder {
     patience: Patience,
     progress: Arc<dyn Fn(&str) + Send + Sync>,
     feedback: bool,
+    /// The hashes of the files that its builds have read.
+    read: Arc<Mutex<BTreeSet<String>>>,
 }
 
 impl Builder {
     /// Keeps builds under `cache`. `patience` limits each call of a design, and can stop a build.
     pub fn new(cache: impl Into<PathBuf>, patience: Patience) -> Self {
-        Self { cache: cache.into(), patience, progress: Arc::new(|_| ()), feedback: false }
+        let (progress, read) = (Arc::new(|_: &str| ()), Arc::default());
+        Self { cache: cache.into(), patience, progress, feedback: false, read }
     }
 
     /// Tells `progress` what is about to be built.
@@ -85,7 +89,7 @@ impl Builder {
 
         let mut builds = newest_first(&home).map_err(failed())?;
         if let Some(position) = builds.iter().position(|folder| is_current(folder)) {
-            return Ok(builds.swap_remove(position));
+            return Ok(self.record(builds.swap_remove(position)));
         }
         builds.iter().skip(KEPT_BUILDS - 1).try_for_each(fs::remove_dir_all).map_err(failed())?;
 
@@ -105,7 +109,19 @@ impl Builder {
             let list = lines.collect::<io::Result<Vec<_>>>().map_err(failed())?;
             fs::write(folder.path().join(SOURCES), list.join("\n")).map_err(failed())?;
         }
-        Ok(folder.keep())
+        Ok(self.record(folder.keep()))
+    }
+
+    fn record(&self, build: PathBuf) -> PathBuf {
+        let list = fs::read_to_string(build.join(SOURCES)).unwrap_or_default();
+        let hashes = list.lines().filter_map(|line| Some(line.split_once("  ")?.0.to_owned()));
+        self.read.lock().unwrap_or_else(PoisonError::into_inner).extend(hashes);
+        build
+    }
+
+    /// The hash of each source and header that its builds have read so far.
+    pub fn hashes(&self) -> Vec<String> {
+        self.read.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 
     /// Runs a tool from the Debian package `package`, and gives what it printed.

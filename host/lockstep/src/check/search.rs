@@ -40,8 +40,15 @@ pub fn search(check: &Check, search: &Search, outcome: &mut Outcome) -> Result<(
     }
 
     if let Some(corpus) = &search.corpus {
-        let others = [&outcome.subject.files[..], options.out.as_slice()].concat();
-        crate::output::spare_inputs("--corpus", corpus, &others)?;
+        crate::output::spare_inputs("--corpus", corpus, &outcome.subject.files)?;
+        let [corpus, out] =
+            [Some(corpus), options.out.as_ref()].map(|path| std::path::absolute(path?).ok());
+        if corpus
+            .zip(out)
+            .is_some_and(|(one, other)| one.starts_with(&other) || other.starts_with(&one))
+        {
+            return Err(Error::options("--corpus and --out need folders that are apart"));
+        }
     }
 
     let variations = if search.thorough { variations(check, &session)? } else { Vec::new() };

@@ -124,6 +124,7 @@ impl Session {
             (jobs, batch_scale, bare_target) =
                 (opened.jobs, opened.batch_scale, Some(opened.target));
         }
+        subject.identity.firmware += &roles.identity();
         let cores = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         job.jobs = options.jobs.or(jobs).unwrap_or(cores.min(MAX_DEFAULT_JOBS));
         job.batch = options

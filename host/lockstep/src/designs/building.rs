@@ -1,6 +1,6 @@
 //! Builds a design for the kernels of a run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -12,8 +12,9 @@ use walkdir::WalkDir;
 use crate::subject::fingerprint;
 use crate::{Error, Monitor, Result, Work};
 
-/// The endings of the files that count as a design's, in a folder of RTL.
-const RTL_FILES: [&str; 6] = ["v", "sv", "vh", "svh", "dat", "mem"];
+const VERILOG: [&str; 2] = ["v", "sv"];
+/// The endings of the files that RTL loads into its memories.
+const IMAGES: [&str; 2] = ["dat", "mem"];
 
 /// The user's code for a pipeline's kernels.
 pub enum Firmware {
@@ -104,20 +105,30 @@ impl Firmware {
             && real(self) == real(other)
     }
 
-    /// A hash of its source files, which tells the shards of one campaign from those of another.
-    pub fn fingerprint(&self) -> String {
-        let entries = self
-            .paths()
-            .into_iter()
-            .flat_map(|path| WalkDir::new(path).sort_by_file_name())
-            .flatten();
-        let sources = entries.filter(|entry| {
-            entry.depth() == 0
-                || entry
-                    .path()
-                    .extension()
-                    .is_some_and(|it| RTL_FILES.iter().any(|known| it == *known))
-        });
-        fingerprint(sources.filter_map(|entry| std::fs::read(entry.path()).ok()))
+    /// A hash of its sources, headers, flags and memory images, once `builder` has built it.
+    pub fn fingerprint(&self, builder: &Builder) -> String {
+        let own = match self {
+            Self::Cxx(sources, _) => {
+                sources.flags.iter().map(|flag| flag.clone().into_bytes()).collect()
+            }
+            Self::Rtl(_) => {
+                self.paths().iter().flat_map(|path| rtl_contents(path)).collect::<Vec<_>>()
+            }
+        };
+        fingerprint(builder.hashes().into_iter().map(String::into_bytes).chain(own))
     }
+}
+
+/// The bytes of a folder's RTL and memory images, or of one file and the images beside it.
+fn rtl_contents(path: &Path) -> Vec<Vec<u8>> {
+    let ends = |file: &Path, endings: &[&str]| {
+        file.extension().is_some_and(|ending| endings.iter().any(|known| ending == *known))
+    };
+    let walk = match path.is_dir() {
+        true => WalkDir::new(path),
+        false => WalkDir::new(Path::new(".").join(path.with_file_name(""))).max_depth(1),
+    };
+    let near = walk.sort_by_file_name().into_iter().flatten().map(walkdir::DirEntry::into_path);
+    let near = near.filter(|file| ends(file, &IMAGES) || path.is_dir() && ends(file, &VERILOG));
+    near.chain([path.to_owned()]).filter_map(|file| std::fs::read(file).ok()).collect()
 }

@@ -4,6 +4,7 @@ mod building;
 mod choice;
 mod repair;
 
+use std::cell::RefCell;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -39,6 +40,8 @@ pub(crate) struct Roles {
     is_search: bool,
     timeout: Option<Duration>,
     monitor: Monitor,
+    /// A hash of each design that has been opened.
+    opened: RefCell<Vec<String>>,
 }
 
 impl Roles {
@@ -89,6 +92,7 @@ impl Roles {
             is_search,
             timeout: options.timeout,
             monitor: monitor.clone(),
+            opened: RefCell::default(),
         })
     }
 
@@ -130,9 +134,13 @@ impl Roles {
     /// The target, if it is a design.
     pub fn target(&self, opening: &mut Opening<'_>) -> Result<Option<OpenTarget>> {
         let Some(firmware) = &self.target else { return Ok(None) };
-        let opened = opening.take(Arc::new(self.open(firmware, opening.selection)?));
-        opening.subject.identity.firmware += &format!(" {}", firmware.fingerprint());
-        Ok(Some(opened))
+        let target = self.open(firmware, opening.selection)?;
+        Ok(Some(opening.take(Arc::new(target))))
+    }
+
+    /// What tells the designs opened so far from others, so that no campaign mixes them.
+    pub fn identity(&self) -> String {
+        self.opened.borrow().iter().flat_map(|hash| [" ", hash]).collect()
     }
 
     /// The events in a batch of a search through a design, if they are like `first`.
@@ -152,10 +160,9 @@ impl Roles {
         // A command starts afresh for each batch, so a design that is held against one must too.
         let has_command = selection.pipeline.reference.is_some() || self.target.is_none();
         let state = if self.is_search || has_command { State::PerBatch } else { State::Continuous };
-        firmware.open(
-            selection,
-            state,
-            &builder(&self.monitor, timeout)?.with_feedback(self.is_search),
-        )
+        let builder = builder(&self.monitor, timeout)?.with_feedback(self.is_search);
+        let target = firmware.open(selection, state, &builder)?;
+        self.opened.borrow_mut().push(firmware.fingerprint(&builder));
+        Ok(target)
     }
 }

@@ -84,7 +84,7 @@ impl Init {
             !self.cxx.is_empty() || !self.rtl.is_empty(),
             "give the design with --cxx or --rtl"
         );
-        // `fuzz` then finds the function already built.
+        // `fuzz` then finds the designs already built.
         let builder = designs::builder(&self.monitor, CALL_TIMEOUT)?.with_feedback(true);
         let mut options = rtl::Options::default();
         (options.paths, options.top, options.include) =

@@ -12,7 +12,7 @@ use crate::pipelines::user::events::{below, mostly_small};
 /// No list of the corpus has more entries than this, or more bytes.
 const MAX_ENTRIES: usize = 2048;
 const MAX_BYTES: usize = 32 << 20;
-const MAX_PROBES: usize = 64;
+const MAX_PROBES: usize = 256;
 /// How many of the events before it an entry keeps, for a design that has state.
 const HISTORY: usize = 3;
 /// An entry of more bytes than this is chosen less often, as its mutants are slow.
@@ -140,14 +140,19 @@ impl Pool {
         let goal =
             |index: usize| self.goals.get(index).map(|goal| (&*goal.entry, Some(goal.comparison)));
         let mut attempt = || {
-            let (entry, comparison) = match rng.below(11) {
+            let (entry, comparison) = match rng.below(12) {
                 0 | 1 => goal(below(rng, self.goals.len()))?,
                 2 | 3 => goal(recent(rng, self.goals.len()))?,
                 4 | 5 => (self.milestones.recent(rng)?, None),
                 6 => (self.milestones.any(rng)?, None),
                 7 => (self.novel.recent(rng)?, None),
                 8 => (self.novel.any(rng)?, None),
-                _ => (self.probes.any(rng)?, None),
+                _ => {
+                    // What turned it away is likely to be among the last things compared.
+                    let probe = self.probes.any(rng).filter(|probe| probe.is_affordable(rng))?;
+                    let late = probe.comparisons.get(recent(rng, probe.comparisons.len()));
+                    return Some((probe, late.copied()));
+                }
             };
             let any = entry.comparisons.get(below(rng, entry.comparisons.len())).copied();
             entry.is_affordable(rng).then(|| (entry, comparison.or(any).filter(|_| rng.one_in(2))))

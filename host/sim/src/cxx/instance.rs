@@ -122,7 +122,9 @@ impl Server {
             return Ok(next);
         }
         let mean = start.elapsed().as_micros() as u64 / (next - first) as u64;
-        program.slowest_microseconds.fetch_max(mean, Relaxed);
+        if !program.is_hurried.load(Relaxed) {
+            program.slowest_microseconds.fetch_max(mean, Relaxed);
+        }
         self.child = Some(child);
         Ok(next)
     }

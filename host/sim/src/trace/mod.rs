@@ -25,6 +25,8 @@ const TIMES_TAKEN: usize = 3;
 pub struct Trace<'a> {
     /// Whether the call is one of a sample that report their comparisons with no new feature.
     pub is_sampled: bool,
+    /// How many comparisons the call made. A call with few may leave that unsaid, as 0.
+    pub(crate) work: u64,
     features: &'a [u64],
     comparisons: &'a [u64],
 }
@@ -71,8 +73,9 @@ impl<'a> Trace<'a> {
     /// Reads any words, as a design that overruns its memory may have spoilt them.
     pub fn new(words: &'a [u64]) -> Self {
         let (header, rest) = words.split_first().unwrap_or((&0, &[]));
-        let (features, comparisons) = rest.split_at(rest.len().min((header / 2) as usize));
-        Self { is_sampled: header % 2 == 1, features, comparisons }
+        let (features, comparisons) =
+            rest.split_at(rest.len().min((header % (1 << 24) / 2) as usize));
+        Self { is_sampled: header % 2 == 1, work: header >> 24, features, comparisons }
     }
 
     /// The call's features that its process had not reported before. Each is below [`FEATURES`].

@@ -22,7 +22,7 @@ enum Kind { DIFFERING_BITS, DISTANCE, TIMES_EQUAL, TIMES_TAKEN, KINDS };
 const size_t MAX_FEATURES = 1 << 16, MAX_COMPARISONS = 256;
 // A call that reaches nothing new still reports its comparisons if it is one in this many, or if it
 // made so many that a report costs little beside it.
-const uint64_t SAMPLED = 16, COSTLY = 4096;
+const uint64_t SAMPLED = 8, COSTLY = 4096;
 // Random inputs soon meet operands that are both below this.
 const uint64_t SMALL = 8;
 
@@ -84,9 +84,10 @@ void report_new(uint64_t *&next, uint32_t site, Kind kind, uint64_t features) {
     }
 }
 
-// If there are too many, `start` says which are reported.
+// In the order of their first use. If there may be too many, `start` says which are reported.
 void report_operands(uint64_t *&next, uint64_t start) {
     const uint64_t *const end = next + 3 * MAX_COMPARISONS;
+    if (3 * compared_count <= MAX_COMPARISONS) start = 0;
     for (size_t step = 0; step < compared_count; step++) {
         const Compared &seen = compared[1 + (start + step) % compared_count];
         const Operands *before = nullptr;
@@ -146,7 +147,8 @@ void __sanitizer_cov_trace_pc() {
 }
 
 // Ends a call, and gives the length of its report. That is twice the number of new features, plus one
-// if the call is a sampled one; then the features; then three words for each comparison.
+// if the call is a sampled one, plus 2^24 for each comparison made; then the features;
+// then three words for each comparison.
 size_t lockstep_trace_take(const uint64_t **words) {
     uint64_t *next = report + 1, hash = 0;
     for (size_t index = 0; index < taken_count && index < SITES; index++) {
@@ -165,7 +167,7 @@ size_t lockstep_trace_take(const uint64_t **words) {
     // The sample depends on this call alone, so it is the same on any number of threads.
     const bool is_sampled = (hash >> 40) % SAMPLED == 0 || comparisons_made > COSTLY;
     report[0] = 2 * (next - report - 1) + is_sampled, *words = report;
-    if (report[0]) report_operands(next, hash >> 44);
+    if (report[0]) report_operands(next, hash >> 44), report[0] += comparisons_made << 24;
     taken_count = compared_count = comparisons_made = previous = 0;
     return report[0] ? next - report : 0;
 }

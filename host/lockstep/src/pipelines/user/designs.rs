@@ -105,6 +105,7 @@ impl From<Scalar> for ProgramEntry {
 
 /// A `model` or a `repair`, made to run in the file's folder.
 pub fn program(
+    key: &str,
     entry: Option<&Spanned<Short<ProgramEntry>>>,
     document: &Document,
 ) -> Result<Option<Program>> {
@@ -114,7 +115,9 @@ pub fn program(
         None if python.contains(':') => Program::Python(python.clone(), folder),
         None => return Err(document.error(entry, "name a Python function as FILE.py:NAME")),
         Some(command) if !command.contains("{out}") => {
-            return Err(document.error(entry, "the command needs {in} and {out}"));
+            return Err(
+                document.error(entry, format!("the {key}'s command needs {{in}} and {{out}}"))
+            );
         }
         Some(command) if folder.as_os_str().is_empty() => Program::Command(command.clone()),
         Some(command) => {

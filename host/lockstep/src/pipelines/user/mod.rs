@@ -80,7 +80,9 @@ pub fn open(path: &Path, request: &Request<'_>) -> Result<Opened> {
     if let Some(name) = &file.name {
         opened.pipeline.name = document.identifier(name)?;
     }
-    if let Some(Program::Command(command)) = designs::program(file.model.as_ref(), &document)? {
+    if let Some(Program::Command(command)) =
+        designs::program("model", file.model.as_ref(), &document)?
+    {
         opened.pipeline.reference = Some(command);
     }
     Ok(opened)
@@ -156,8 +158,8 @@ pub(crate) fn designs(path: &Path) -> Result<Designs> {
     Ok(Designs {
         cxx,
         rtl,
-        model: designs::program(file.model.as_ref(), &document)?,
-        repair: designs::program(file.repair.as_ref(), &document)?,
+        model: designs::program("model", file.model.as_ref(), &document)?,
+        repair: designs::program("repair", file.repair.as_ref(), &document)?,
         has_base: file.base.is_some(),
         has_source: file.source.is_some(),
     })

@@ -1,6 +1,7 @@
 //! Finds how many words a pointer or a stream needs.
 
 use super::super::signature::{Parameter, Passing};
+use super::ranges::MOST_WORK;
 use super::trials::{Bench, Stimulus, Trial};
 use super::{Length, Usage};
 use crate::{Direction, Error, Result};
@@ -126,7 +127,8 @@ pub fn lengthen(bench: &mut Bench, usages: &mut [Usage], wide: &[Stimulus]) -> R
     }
     let has_input =
         lengths.iter().any(|(position, _)| usages[*position].argument.direction != Direction::Out);
-    if has_input && bench.run(&stimuli)?.failure().is_none() {
+    let is_borne = |trial: Trial| trial.failure().is_none() && trial.work() <= MOST_WORK;
+    if has_input && is_borne(bench.run(&stimuli)?) {
         lengths.into_iter().for_each(|(position, length)| usages[position].length = length);
     }
     Ok(())

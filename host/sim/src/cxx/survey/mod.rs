@@ -88,6 +88,8 @@ pub fn arguments(sources: &Sources, function: &str, builder: &Builder) -> Result
 
 /// How the function of this name uses each of its parameters, and then its return value.
 pub fn survey(sources: &Sources, function: &str, builder: &Builder) -> Result<Vec<Usage>> {
+    // Feedback tells how much work a call is. `fuzz` then finds the function already built.
+    let builder = &builder.clone().with_feedback(true);
     let compiler = Compiler::new(sources, builder)?;
     let signature = compiler.signature(function)?;
     let parameters = &signature.parameters;

@@ -6,6 +6,7 @@ use lockstep_core::{Encoding, Field};
 use lockstep_diff::{Words, bytes_per_word};
 use lockstep_model::{Draw, Rng, Style};
 
+use crate::trace::Trace;
 use crate::{Call, Calls, Failure, Instance, Reply, Result};
 
 /// The calls of one trial, or fewer if they would have more words than this.
@@ -58,6 +59,11 @@ impl Bench {
 impl Trial {
     pub fn failure(&self) -> Option<&Failure> {
         self.replies.last()?.failure.as_ref()
+    }
+
+    /// The most comparisons that a call made, which stands for its cycles in hardware.
+    pub fn work(&self) -> u64 {
+        self.replies.iter().map(|reply| Trace::new(&reply.trace).work).max().unwrap_or(0)
     }
 
     /// For each call, how many words an argument had more afterwards than before.

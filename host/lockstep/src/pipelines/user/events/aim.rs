@@ -27,7 +27,7 @@ struct Wish {
 pub fn aim(draft: &mut Draft, shapes: &[Shape], comparison: Comparison, rng: &mut Rng) {
     let number = Field::new("", 0, comparison.width).encoded(lockstep_core::Encoding::Signed);
     // Beside the limit lies the other way out of a `<`.
-    let beside = rng.pick([0, 0, 0, 0, 1, -1]);
+    let beside = rng.pick([0, 0, 0, 0, 0, 0, 1, -1]);
     let [left, right] = comparison.operands;
     let mut wishes = [(left, right), (right, left)].map(|(have, want)| Wish {
         have: have & number.mask(),
@@ -39,11 +39,14 @@ pub fn aim(draft: &mut Draft, shapes: &[Shape], comparison: Comparison, rng: &mu
     let inputs = (first..shapes.len()).chain(0..first);
     let mut inputs = inputs.filter(|&input| !shapes[input].is_records);
     let Some(input) = inputs.clone().next() else { return };
+    let orders = rng.pick([[false, true], [true, false]]);
     let is_found = !rng.one_in(3)
         && inputs.any(|input| {
             wishes.iter().any(|wish| {
                 by_field && wish.replace_field(draft, &shapes[input], input, rng).is_some()
-                    || wish.replace_bits(draft, input, rng).is_some()
+                    || orders
+                        .iter()
+                        .any(|&order| wish.replace_bits(draft, input, order, rng).is_some())
             })
         });
     if !is_found {
@@ -92,8 +95,14 @@ impl Wish {
         each_mut(words).nth(index).map(|word| values.set(word, new))
     }
 
-    /// Takes the port for one string of bits, with its words in either order.
-    fn replace_bits(self, draft: &mut Draft, input: usize, rng: &mut Rng) -> Option<()> {
+    /// Takes the port for one string of bits, with its first word lowest unless `is_reversed`.
+    fn replace_bits(
+        self,
+        draft: &mut Draft,
+        input: usize,
+        is_reversed: bool,
+        rng: &mut Rng,
+    ) -> Option<()> {
         let words = draft.0[input].as_mut()?;
         let unit =
             Field::new("", 0, if words.width() > u64::BITS { u8::BITS } else { words.width() });
@@ -102,7 +111,7 @@ impl Wish {
         let units = words.bytes_mut().chunks_exact_mut(stride);
         let indices = searched(rng, units.len());
         let mut units: Vec<_> = units.skip(indices.start).take(indices.len()).collect();
-        if rng.one_in(2) {
+        if is_reversed {
             units.reverse();
         }
         let (mut window, mut found) = (0u128, Vec::new());
