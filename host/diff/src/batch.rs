@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::{AnyError, Port, WordSlice, Words};
+use crate::{AnyError, WordSlice, Words};
 
 /// One port's words for a batch of events.
 #[derive(Clone, Debug)]
@@ -116,12 +116,6 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// A batch of these ports, with no events.
-    pub fn new<'a>(ports: impl IntoIterator<Item = &'a Port>) -> Self {
-        let streams = ports.into_iter().map(|port| Stream::new(&port.name, port.width())).collect();
-        Self { streams, ..Self::default() }
-    }
-
     /// The number of events in the longest stream.
     pub fn events(&self) -> usize {
         self.streams.iter().map(Stream::events).max().unwrap_or(0)

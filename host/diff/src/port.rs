@@ -6,7 +6,7 @@ use lockstep_core::{Field, Layout};
 
 use crate::condition::KnownEntry;
 use crate::relax::Judgement;
-use crate::{Allowance, Event, Grammar, WordSlice, Words};
+use crate::{Allowance, Batch, Event, Grammar, Stream, WordSlice, Words};
 
 /// What a port's words mean.
 #[derive(Clone)]
@@ -148,5 +148,13 @@ impl Port {
             Format::Layout(layout) => layout.width,
             Format::Grammar(grammar) => grammar.width(),
         }
+    }
+}
+
+impl Batch {
+    /// A batch of these ports, with no events.
+    pub fn new<'a>(ports: impl IntoIterator<Item = &'a Port>) -> Self {
+        let streams = ports.into_iter().map(|port| Stream::new(&port.name, port.width())).collect();
+        Self { streams, ..Self::default() }
     }
 }

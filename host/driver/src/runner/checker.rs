@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use lockstep_core::Coverage;
-use lockstep_diff::{Batch, Comparison, Event, FaultKind, Tally};
+use lockstep_diff::{AnyError, Batch, Comparison, Event, FaultKind, Stream, Tally};
 
-use super::{Expected, Generate, Job};
+use super::{Expected, Job};
 use crate::Error;
 use crate::target::{Model, Slot};
 
@@ -123,13 +123,11 @@ impl<'a> Checker<'a> {
     /// Adds a generated event to the batch.
     pub(super) fn generate(
         &mut self,
-        generate: &Generate,
-        index: u64,
-        reached: Coverage,
+        generate: impl FnOnce(&mut [Stream]) -> Result<(), AnyError>,
     ) -> Result<(), Error> {
         let given = &mut self.inputs.streams[..self.job.selection.given.len()];
-        generate(index, reached, given)?;
-        given.iter_mut().for_each(lockstep_diff::Stream::end_event);
+        generate(given)?;
+        given.iter_mut().for_each(Stream::end_event);
         Ok(())
     }
 

@@ -95,7 +95,7 @@ impl Generator {
             if index.is_multiple_of(STEERING_BLOCK) {
                 reached = Coverage::NONE;
             }
-            checker.generate(&self.generate, index, reached)?;
+            checker.generate(|inputs| (self.generate)(index, reached, inputs))?;
             if self.steered {
                 reached |= checker.model();
             }

@@ -82,7 +82,7 @@ impl Capture {
     /// Lines as [`Self::lines`] gives them, with `between` before each event.
     fn by_event(&self, between: fn(usize) -> String, line: fn(&Row<'_>) -> String) -> String {
         let opening = |row: &Row<'_>| {
-            if row.frame % PERIOD == 0 { between(row.event) } else { String::new() }
+            if row.frame.is_multiple_of(PERIOD) { between(row.event) } else { String::new() }
         };
         self.lines("", |row| opening(row) + &line(row))
     }

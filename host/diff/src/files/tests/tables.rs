@@ -134,3 +134,8 @@ fn memory_prints_of_one_shape_share_one_layout() {
         || parse("BX = 0 Event : 1\n0 1|01 0x5\n", &plain()).unwrap().layout.unwrap().fields;
     assert!(std::ptr::eq(fields(), fields()));
 }
+
+#[test]
+fn a_sim_table_with_only_times_and_data_is_hex() {
+    assert_eq!(words("TIME (ns) DATA\n10 ns 20\n15 ns 31\n", &plain()), "20 31");
+}

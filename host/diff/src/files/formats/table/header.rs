@@ -31,7 +31,9 @@ pub(super) fn dialect(line: &str) -> Option<FileFormat> {
     } else if line.starts_with("time unit") {
         Some(FileFormat::SignalTapCsv)
     } else {
-        (is_timed && (has("bx") || has("addr") && !line.contains([',', ';'])))
+        let has_writes =
+            has("addr") || has("data") && line.split_whitespace().next() == Some("time");
+        (is_timed && (has("bx") || has_writes && !line.contains([',', ';'])))
             .then_some(FileFormat::SimTable)
     }
 }
