@@ -10,7 +10,7 @@ from _lockstep import native
 from _lockstep.native import Error
 
 from ._event import Ports, pack_ports
-from ._files import VectorFile, natural_width, read, to_file
+from ._files import VectorFile, natural_width, read, rereadable, to_file
 from ._layout import Layout
 from ._options import Names, Option, Path, as_names, as_settings, as_text, warn
 from ._pipeline import Pipeline
@@ -73,7 +73,9 @@ def diff(
         "allow_skew": allow_skew,
         "links_by_position": links_by_position,
     }
-    sides: list[Any] = [expected, actual]
+    sides: list[Any] = [rereadable(expected), rereadable(actual)]
+    if width is not None and width < 1:
+        raise Error(f"a word has at least 1 bit, not {width}")
     options = as_text({"width": width, **reading})
     if width is None and layout:
         width = layout.width
@@ -106,6 +108,7 @@ def _by_port(sides: list[Any], pipeline: Pipeline | None, width: int | None) -> 
     if not all(map(_is_by_port, sides)):
         raise Error("one side has its words by port, so the other must too")
     sides = [[side] if isinstance(side, Mapping) else side for side in sides]
+    sides = [[{port: rereadable(it[port]) for port in it} for it in side] for side in sides]
     widths = dict(pipeline._widths) if pipeline else {}
     if pipeline is None:
         for event in [*sides[0], *sides[1]]:

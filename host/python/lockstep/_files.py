@@ -1,6 +1,6 @@
 """Vector files, in any format that the command reads or writes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any
@@ -131,10 +131,14 @@ def as_events(words: Any) -> tuple[Sequence[Any], bool]:
     """The words of each event, and whether they came event by event."""
     if isinstance(words, np.ndarray):
         return (list(words), True) if words.ndim == 2 else ([words], False)
-    if not is_one_word(words) and iter(words) is words:
-        words = list(words)
+    words = rereadable(words)
     is_split = isinstance(words, list | tuple) and bool(words) and not any(map(is_one_word, words))
-    return (words, True) if is_split else ([words], False)
+    return ([*map(rereadable, words)], True) if is_split else ([words], False)
+
+
+def rereadable(words: Any) -> Any:
+    """Words are read for their width and again to be packed, so an iterator is kept as a list."""
+    return list(words) if isinstance(words, Iterator) else words
 
 
 def natural_width(words: Any, place: str) -> int:

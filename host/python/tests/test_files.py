@@ -100,6 +100,13 @@ def test_a_diff_with_no_verdict_raises(expected, actual, options, message):
         lockstep.diff(expected, actual, **options)
 
 
+def test_the_words_of_an_iterator_are_all_compared():
+    assert not lockstep.diff({"a": iter([1]), "b": [1]}, {"a": iter([2]), "b": [1]})
+    assert not lockstep.diff([iter([1]), [1]], [iter([2]), [1]])
+    assert not lockstep.diff(iter([{"a": [1]}]), iter([{"a": [2]}]))
+    assert lockstep.diff(iter([1, 2]), range(1, 3))
+
+
 def test_rules_and_layouts_apply_to_arrays(pixel):
     assert lockstep.diff([1, 2], [2, 1], any_order=True)
     floats = np.array([1.0, -2.0]), np.array([1.25, -2.0])
