@@ -5,6 +5,7 @@ use lockstep_model::Rng;
 use lockstep_model::f150::{Capacities, Cut, Cuts, Slice};
 
 use super::config::Config;
+use super::ports::STRIP_CLUSTERING;
 use super::settings::by_port;
 use crate::pipelines::variations::{Random, Round, set};
 
@@ -48,16 +49,18 @@ pub fn rounds(config: &Config, seed: u64, is_card: bool) -> Vec<Round> {
         ]
         .map(|conditions| [conditions, vec![set("largest", SMALL_EVENT)]].concat()),
     );
-    rounds.iter_mut().for_each(|round| round.retain(|(key, _)| !is_the_users(config, key)));
+    rounds.iter_mut().for_each(|round| round.retain(|(key, _)| !is_fixed(config, key)));
     rounds
 }
 
-/// Whether a setting differs from its default, as it may in a vector set.
-fn is_the_users(config: &Config, key: &str) -> bool {
+/// Whether a setting must stay: mostly because it differs from its default, as it may in a vector set.
+fn is_fixed(config: &Config, key: &str) -> bool {
     match key.split_once('.') {
         Some(("cut", wanted)) => Cut::ALL
             .iter()
             .any(|&(cut, name)| name == wanted && config.cuts.get(cut) != Cuts::DEFAULT.get(cut)),
+        // ATLAS's strip kernel is undefined for an output that does not fit.
+        Some((_, port)) if config.has_process_hits() && STRIP_CLUSTERING.contains(&port) => true,
         Some((_, wanted)) => by_port(&mut { Capacities::DEFAULT })
             .iter()
             .any(|(port, default)| *port == wanted && config.capacity(port) != **default as usize),
