@@ -207,6 +207,15 @@ def documents(folder: Path) -> Iterator[str]:
             yield " ".join(["junit", report.stem, element.tag, *filter(None, names)])
 
 
+def is_kept(promise: str, today: set[str]) -> bool:
+    """A method that a trait required may gain a default, which no user's code can notice."""
+    trait, is_trait, required = promise.partition(" requires ")
+    if promise in today or not is_trait:
+        return promise in today
+    now = [line.partition(" requires")[2] for line in today if line.startswith(f"{trait} requires")]
+    return any({*names.replace(",", " ").split()} <= {*required.split(", ")} for names in now)
+
+
 def main() -> int:
     os.environ["PATH"] = f"{Path(sys.argv[1]).resolve().parent}:{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as name:
@@ -217,7 +226,9 @@ def main() -> int:
         return 0
     releases = sorted((ROOT / "tests/interface").glob("*.txt"))
     promised = [(path.stem, line) for path in releases for line in path.read_text().splitlines()]
-    broken = [f"{release} promised: {line}" for release, line in promised if line not in today]
+    broken = [
+        f"{release} promised: {line}" for release, line in promised if not is_kept(line, today)
+    ]
     print(*broken, f"{len(promised) - len(broken)} passed, {len(broken)} failed", sep="\n")
     return 1 if broken or not promised else 0
 
