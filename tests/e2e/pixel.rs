@@ -88,6 +88,16 @@ fn edited_set(file: &str, edit: impl Fn(&mut Vec<String>)) -> Folder {
 }
 
 #[test]
+fn an_extra_digi_names_its_input_word() {
+    let fewer = edited_set("digis", |lines| drop(lines.remove(7)));
+    fewer
+        .lockstep("run pixel set --expect set --ports digis")
+        .exits(1)
+        .says("extra word")
+        .says("from words[");
+}
+
+#[test]
 fn error_records_may_come_in_any_order_but_none_may_be_lost() {
     edited_set("errors", |lines| lines.reverse()).lockstep("run pixel set --expect set").exits(0);
     let extra = edited_set("errors", |lines| lines.push(lines[7].clone()));

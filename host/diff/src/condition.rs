@@ -120,9 +120,8 @@ impl KnownEntry {
         let covers = |values: &Option<Values>, least: i64, greatest: i64| {
             values.as_ref().is_none_or(|values| values.covers(least.into(), greatest.into()))
         };
-        let inputs = self.inputs.iter().flat_map(|input| &input.conditions);
-        self.expected.iter().chain(&self.actual).chain(inputs).all(Condition::is_idle)
-            && covers(&self.offset, i32::MIN.into(), i32::MAX.into())
+        !self.failure.asks_for_values
+            && self.actual.iter().all(Condition::is_idle)
             && covers(&self.event, 0, i32::MAX.into())
             && covers(&self.index, 0, i32::MAX.into())
             && self.message.is_none()

@@ -83,6 +83,9 @@ pub struct KnownFailure {
     pub expires: Option<String>,
     /// Whether that day has passed. What the entry names is then among the findings.
     pub expired: bool,
+    /// Whether it has a condition on the expected word, the offset or an input.
+    #[serde(default)]
+    pub(crate) asks_for_values: bool,
     /// The failures that the entry names.
     pub count: u64,
     /// The earliest of them.

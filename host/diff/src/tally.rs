@@ -86,7 +86,9 @@ pub struct PortTally {
     pub width: u32,
     /// The expected words that were looked for.
     pub words_compared: u64,
-    /// Whether any of them is not zero.
+    /// Those of them of which known failures left nothing to compare.
+    pub words_known: u64,
+    /// Whether any word is not zero.
     pub nonzero: bool,
     /// The events that said that they exceeded a capacity.
     pub events_overflowed: u64,
@@ -219,6 +221,16 @@ impl Tally {
         self.failing.iter().map(|failing| failing.event).collect()
     }
 
+    /// An entry of the known failures that left nothing of its port to compare: every word was
+    /// accepted, and the entry asks nothing of the expected word or the input.
+    pub fn too_wide_entry(&self) -> Option<&KnownFailure> {
+        let is_spent = |port: &&PortTally| port.words_known >= port.words_compared.max(1);
+        self.ports.iter().filter(is_spent).find_map(|port| {
+            let mut entries = self.known.iter().filter(|entry| entry.port == port.name);
+            entries.find(|entry| entry.count > 0 && !entry.expired && !entry.asks_for_values)
+        })
+    }
+
     /// Adds the tally of other events.
     pub fn merge(&mut self, other: Self) {
         self.events += other.events;
@@ -322,6 +334,7 @@ impl PortTally {
 
     fn merge(&mut self, other: Self) {
         self.words_compared += other.words_compared;
+        self.words_known += other.words_known;
         self.nonzero |= other.nonzero;
         self.events_overflowed += other.events_overflowed;
         self.events_differing += other.events_differing;

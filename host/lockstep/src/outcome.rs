@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lockstep_diff::Tally;
+use lockstep_diff::{KnownFailure, Tally};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::{Effort, Failure, Found, Reproducer};
@@ -66,6 +66,7 @@ impl Outcome {
         if outcome.error.is_none() && outcome.is_vacuous() {
             outcome.error = Some(Error::NothingCompared);
         }
+        outcome.error = outcome.error.take().or_else(|| outcome.too_wide_entry());
         outcome
     }
 
@@ -78,6 +79,18 @@ impl Outcome {
     fn is_vacuous(&self) -> bool {
         let is_whole = self.subject.shard.is_none_or(|shard| shard.count < 2);
         self.complete && is_whole && self.tally.words_compared + self.tally.findings_total == 0
+    }
+
+    /// Refuses a pass in which a known failure stood for every word of a port.
+    fn too_wide_entry(&self) -> Option<Error> {
+        let is_whole = self.subject.shard.is_none_or(|shard| shard.count < 2);
+        let is_a_pass = self.complete && is_whole && self.tally.findings_total == 0;
+        let KnownFailure { line, port, .. } = self.tally.too_wide_entry().filter(|_| is_a_pass)?;
+        let file = self.subject.known_file.as_deref().unwrap_or_default();
+        Some(Error::options(format!(
+            "{file}:{line}: the entry is so wide that nothing of {port} was left to compare; \
+             add a condition on the expected word or an input"
+        )))
     }
 
     /// Records a failure, and saves it if there is a folder for it.

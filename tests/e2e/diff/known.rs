@@ -121,3 +121,19 @@ fn a_named_junit_suite_has_a_case_for_its_caveats() {
     );
     assert!(named.contains("<skipped message=\"Relaxed: any order\""), "{named}");
 }
+
+#[test]
+fn an_entry_may_not_stand_for_every_word_of_a_port() {
+    let with = |actual: &str, keys: &str| {
+        let folder = pair("a1\nff\nc3\n", actual);
+        folder.write("k.toml", format!("[[known]]\nport = 'words'\nreason = 'r'\n{keys}"));
+        folder.lockstep("diff e a --format memh --known k.toml")
+    };
+    with("", "kind = 'missing'\nevent = 0").exits(2).complains("k.toml:1: the entry is so wide");
+    with("00\n00\n00\n", "kind = 'value'\nactual = 0").exits(2).complains("so wide");
+    with("a1\n00\nc3\n", "kind = 'value'\nactual = 0").exits(0);
+    with("a1\n00\nc3\n", "kind = 'value'\noffset = '-128..127'").exits(2).complains("so wide");
+    with("a2\n00\nc4\n", "kind = 'value'\noffset = 1")
+        .exits(0)
+        .says("Every word a known failure: words");
+}

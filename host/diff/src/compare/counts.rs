@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::mem;
 
+use lockstep_core::Field;
+
 use super::rule::Rule;
+use super::wrong_values::offset;
 use crate::group::{Seen, field_name};
 use crate::{FieldTally, Finding, Group, Kind, KnownFailure, Port, PortTally, Spread, Tally};
 
@@ -67,6 +70,18 @@ impl OpenGroup {
     fn new(key: GroupKey) -> Self {
         let (seen, findings) = (Seen::default(), Vec::new());
         Self { key, count: 0, recorded: 0, offsets: None, seen, findings }
+    }
+
+    /// Notes the expected and the actual bits of a wrong value.
+    #[inline(always)]
+    pub fn see_value(&mut self, field: &Field, expected: u64, actual: u64) {
+        self.seen.expected.add(field.raw(expected));
+        self.seen.actual.add(field.raw(actual));
+        let offset = offset(field, expected, actual);
+        match &mut self.offsets {
+            Some(offsets) => offsets.join(offset),
+            none => *none = Some(offset),
+        }
     }
 
     fn field(&self) -> Option<String> {

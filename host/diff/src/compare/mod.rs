@@ -9,6 +9,7 @@ mod describe;
 mod difference;
 mod fields;
 mod lost_records;
+mod plain_values;
 mod port_event;
 mod rule;
 mod score;

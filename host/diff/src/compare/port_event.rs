@@ -59,7 +59,8 @@ impl<'a> BatchEvent<'a> {
             .iter()
             .filter(here)
             .partition(|fault| fault.kind == FaultKind::Length);
-        if faults.is_empty() {
+        let has_words = faults.is_empty();
+        if has_words {
             self.compare_words(port, rule, &mut score);
         }
         for fault in
@@ -72,6 +73,9 @@ impl<'a> BatchEvent<'a> {
                 FaultKind::Timeout | FaultKind::Framing | FaultKind::Length => Kind::Framing,
             };
             score.complain(kind, fault.index, fault.message.clone());
+        }
+        if !has_words && score.outcome.total == 0 {
+            score.accept_words(self.words(port)[0].len());
         }
         score.outcome
     }
@@ -87,7 +91,7 @@ impl<'a> BatchEvent<'a> {
         let is_blank = actual.is_empty() || sides.marker.fills(actual.bytes());
         // Known failures that name lost words must see each of them.
         let names_words =
-            |entry: &KnownEntry| entry.failure.kind == Kind::Missing && !entry.expected.is_empty();
+            |entry: &KnownEntry| entry.failure.kind == Kind::Missing && entry.message.is_none();
         if is_blank
             && !port.known.iter().any(names_words)
             && expected.len() > usize::from(actual.is_empty())

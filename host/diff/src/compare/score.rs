@@ -5,9 +5,10 @@ use super::counts::{ExampleOf, Outcome, PortCounts};
 use super::describe::{Describer, Subject};
 use super::difference::Difference;
 use super::lost_records;
+use super::plain_values::PlainValues;
 use super::sides::Sides;
 use super::unordered::is_permutation;
-use super::wrong_values::{WrongValues, offset};
+use super::wrong_values::WrongValues;
 use crate::condition::Candidate;
 use crate::relax::{Passed, Verdicts};
 use crate::{Event, Finding, Format, Group, Kind, Order, Port, Spread, WordSlice, Words};
@@ -65,7 +66,7 @@ impl<'a> Score<'a> {
             message: remark.message.as_deref(),
         };
         if self.is_known(&candidate, || remark.clone()) {
-            return;
+            return self.accept_words(words);
         }
         let position = self.counts.group((kind, None, None));
         self.counts.groups[position].seen.index.add(index.into());
@@ -117,6 +118,11 @@ impl<'a> Score<'a> {
         }
         self.outcome.known += u64::from(is_accepted);
         is_accepted
+    }
+
+    /// Counts expected words of which known failures have left nothing to compare.
+    pub fn accept_words(&mut self, words: usize) {
+        self.counts.tally.words_known += words as u64;
     }
 
     /// Counts a difference that was allowed.
@@ -195,10 +201,24 @@ impl<'a> Score<'a> {
         let (mut wrong, mut subjects) = (vec![0; read.stride()], Vec::new());
         let kinds = [Kind::Value, Kind::Missing, Kind::Extra, Kind::Unknown];
         let mut counts = [0; 4];
+        let mut plain = PlainValues::new(self.port, compared);
         all.for_each(|difference| {
+            if let (Kind::Value, Some(expected), Some(actual)) =
+                (difference.kind, difference.expected, difference.actual)
+                && self.outcome.findings.len() >= self.room
+                && let Some(wrong) = plain.count(expected, difference.compared, self.counts)
+            {
+                let (indices, wrong) =
+                    ([expected, difference.compared, actual], wrong.to_le_bytes());
+                wrong_values.add(indices, &wrong[..read.stride()], &mut self.counts.tally);
+                counts[Kind::Value as usize] += 1;
+                self.outcome.words += 1;
+                return;
+            }
             let finding = || describer.finding(event, &difference);
             describer.subjects(&difference, &mut wrong, &mut subjects);
             if !self.port.known.is_empty() {
+                let has_no_other_field = self.port.fields().len() < 2 && subjects[0].part.is_none();
                 subjects.retain(|subject| {
                     let is_known =
                         self.is_known(&describer.candidate(&difference, subject), finding);
@@ -207,6 +227,11 @@ impl<'a> Score<'a> {
                     }
                     !is_known
                 });
+                let is_wholly_known =
+                    subjects.is_empty() && (difference.kind != Kind::Value || has_no_other_field);
+                if is_wholly_known && difference.expected.is_some() {
+                    self.accept_words(difference.words(read.stride()) as usize);
+                }
             }
             if subjects.is_empty() {
                 return;
@@ -250,13 +275,13 @@ impl<'a> Score<'a> {
             group.seen.index.add(describer.index(difference) as i128);
             return position;
         };
-        expected.into_iter().for_each(|bits| group.seen.expected.add(field.raw(bits)));
-        actual.into_iter().for_each(|bits| group.seen.actual.add(field.raw(bits)));
-        if let (Kind::Value, Some(expected), Some(actual)) = (difference.kind, expected, actual) {
-            let offset = offset(&field, expected, actual);
-            match &mut group.offsets {
-                Some(offsets) => offsets.join(offset),
-                none => *none = Some(offset),
+        match (difference.kind, expected, actual) {
+            (Kind::Value, Some(expected), Some(actual)) => {
+                group.see_value(&field, expected, actual)
+            }
+            (_, Some(expected), _) => group.seen.expected.add(field.raw(expected)),
+            (_, None, actual) => {
+                actual.into_iter().for_each(|bits| group.seen.actual.add(field.raw(bits)))
             }
         }
         position

@@ -22,6 +22,7 @@ pub(super) struct Input {
     is_plain: bool,
     /// The bytes taken from the file, before any decompression, and all that it has if it is regular.
     progress: (Arc<AtomicU64>, Option<u64>),
+    block: usize,
     buffer: Vec<u8>,
     taken: usize,
     ended: bool,
@@ -82,6 +83,7 @@ impl Input {
             bytes: if is_binary { bytes } else { without_utf16(bytes) },
             is_plain: is_plain && length.is_some(),
             progress: (taken, length),
+            block: options.block.unwrap_or(BLOCK),
             buffer: Vec::new(),
             taken: 0,
             ended: false,
@@ -173,10 +175,10 @@ impl Input {
         }
         self.buffer.drain(..self.taken);
         self.taken = 0;
-        self.buffer.reserve(BLOCK);
-        match self.bytes.by_ref().take(BLOCK as u64).read_to_end(&mut self.buffer) {
+        self.buffer.reserve(self.block);
+        match self.bytes.by_ref().take(self.block as u64).read_to_end(&mut self.buffer) {
             Ok(count) => {
-                self.ended = count < BLOCK;
+                self.ended = count < self.block;
                 self.size += count;
                 if count > 0 {
                     self.ends_with_a_blank =

@@ -34,6 +34,8 @@ pub struct ReadOptions {
     pub clock: Option<String>,
     /// The names of the options that were given for this file alone.
     pub(crate) own: Vec<String>,
+    /// The bytes to read at a time, so that a test of streaming needs no large file.
+    pub(crate) block: Option<usize>,
 }
 
 impl ReadOptions {

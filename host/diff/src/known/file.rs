@@ -100,6 +100,7 @@ impl Table {
                 reason,
                 expires,
                 expired,
+                asks_for_values: false,
                 count,
                 first_finding,
             },

@@ -22,18 +22,23 @@ pub(super) fn add(written: &Written, ports: &mut [Port]) -> Result<(), String> {
         return Err(format!("it names fields of two layouts, {} and {other}", layouts[0]));
     }
     let inputs = written.inputs.iter().map(|(key, values)| input(key, values, ports));
-    let entry = KnownEntry {
+    // An offset is counted modulo the size of its field, so these are all that there are.
+    let half = 1 << (own.map_or(port.width().min(Field::MAX_WIDTH), |(_, field)| field.width) - 1);
+    let mut entry = KnownEntry {
         failure: written.failure.clone(),
         layout: layouts.first().copied(),
         field: own.map(|(_, field)| field.name),
         expected,
         actual,
-        offset: written.offset.clone(),
+        offset: written.offset.clone().filter(|offsets| !offsets.covers(-half, half - 1)),
         event: written.event.clone(),
         index: written.index.clone(),
         message: written.message.clone(),
         inputs: inputs.collect::<Result<_, _>>()?,
     };
+    let inputs = entry.inputs.iter().flat_map(|input| &input.conditions);
+    entry.failure.asks_for_values =
+        entry.offset.is_some() || !entry.expected.iter().chain(inputs).all(Condition::is_idle);
     let port = &mut ports[position];
     port.known.push(entry);
     if leaves_nothing(port) {

@@ -299,6 +299,10 @@ pub fn caveats(report: &Report) -> Vec<(&'static str, String)> {
         ("All zero", named(|port| port.words_compared > 0 && !port.nonzero)),
         ("Nearly always empty", weak(Weakness::Empty)),
         ("Nearly always the same", weak(Weakness::Constant)),
+        (
+            "Every word a known failure",
+            named(|port| port.words_known >= port.words_compared.max(1)),
+        ),
         ("Overflowed", listed(overflowed, LIST)),
         ("Relaxed", relaxed.collect::<Vec<_>>().join("; ")),
         ("Tolerated", listed(tolerated, usize::MAX)),

@@ -195,3 +195,14 @@ proptest! {
         _ = with_known(hits(), &entry(&keys));
     }
 }
+
+#[test]
+fn findings_past_those_that_are_kept_are_counted_alike() {
+    let (expected, actual) = (noise(1500, 1), noise(1500, 2));
+    let mut strict = hits();
+    (strict.padding_ignored, strict.order) = (false, crate::Order::Indexed);
+    // An entry that never fires makes every word take the long way.
+    let [_, long_way] = with_known(strict.clone(), &entry("kind = 'extra'; event = 7")).unwrap();
+    let [short, long] = [strict, long_way].map(|port| compare(&port, &expected, &actual));
+    assert_eq!((short.groups, short.ports), (long.groups, long.ports));
+}

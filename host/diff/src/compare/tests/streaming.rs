@@ -16,7 +16,8 @@ fn both_ways(matching: &Matching, texts: [&[u8]; 2], window: usize) -> [FileComp
     let folder = tempfile::tempdir().unwrap();
     let paths = ["e", "a"].map(|name| folder.path().join(name));
     paths.iter().zip(texts).for_each(|(path, text)| std::fs::write(path, text).unwrap());
-    let (paths, options) = ([&*paths[0], &*paths[1]], ReadOptions::default());
+    let (paths, options) =
+        ([&*paths[0], &*paths[1]], ReadOptions { block: Some(256), ..ReadOptions::default() });
     [window, usize::MAX]
         .map(|it| matching.compare_in_windows(paths, [&options; 2], it, &|_| true).unwrap())
 }
@@ -30,11 +31,16 @@ fn written(events: &[Vec<u32>], format: FileFormat) -> Vec<u8> {
     let file = VectorFile::from_events("words".as_ref(), words, Some(ends.collect())).unwrap();
     let mut text = Vec::new();
     Conversion::new(&file, format).unwrap().write(&mut text).unwrap();
-    // With a comment on each line, a list is read a word at a time too.
-    match format {
-        FileFormat::Memh => String::from_utf8(text).unwrap().replace('\n', " // w\n").into(),
-        _ => text,
-    }
+    text
+}
+
+#[test]
+fn a_finding_is_made_before_the_files_have_ended() {
+    let list = |first| format!("{first}\n{}123456789\n", "a1\n".repeat(900));
+    let texts = [list("b1"), list("b2")];
+    let found = both_ways(&Matching::default(), texts.each_ref().map(|it| it.as_bytes()), 32);
+    // The last word, which is wider, has not been read by then.
+    assert_eq!(found.map(|it| it.tally.findings[0].expected.clone().unwrap()), ["b1", "0000000b1"]);
 }
 
 #[test]
@@ -48,7 +54,7 @@ fn an_address_may_go_back_to_a_word_that_was_compared_already() {
 
 #[test]
 fn words_may_grow_wider_late_in_a_list() {
-    let list = |last| format!("{}{last}\n", "a1 // w\n".repeat(300));
+    let list = |last| format!("{}{last}\n", "a1\n".repeat(300));
     let texts = [list("123456789"), list("a23456789")];
     let [streamed, whole] =
         both_ways(&Matching::default(), texts.each_ref().map(|it| it.as_bytes()), 32);

@@ -14,6 +14,10 @@ use crate::files::Boundaries;
 /// After a difference, so many words must agree before the sides count as together again.
 const CONVINCING_RUN: usize = 16;
 
+/// Sides that never come together in this many words are taken for unrelated, and are aligned only
+/// once, when they have ended. It is twice the longest gap that is looked for.
+const PROBE: usize = 1 << 17;
+
 /// The end of what is compared of one side.
 #[derive(Clone, Copy)]
 pub(super) struct Cut {
@@ -63,19 +67,22 @@ impl Pair<'_> {
     fn cut_in_agreement(&self, rule: &Rule, order: Order) -> Option<[(Cut, usize); 2]> {
         // With equal lengths, no gap is favoured for making both sides end together.
         let length = self.expected.len().min(self.actual.len());
-        let sides = self.sides(rule).slice(0..length, 0..length);
-        let run = match order {
-            // How an array is paired after a difference depends on the lengths of the whole files.
-            Order::Indexed => {
-                *align::by_index(sides).first().filter(|span| span.pairing == Pairing::Same)?
+        let last_run = |length: usize| {
+            let sides = self.sides(rule).slice(0..length, 0..length);
+            let is_same = |span: &Span| span.pairing == Pairing::Same;
+            match order {
+                // How an array is paired after a difference depends on the lengths of the whole files.
+                Order::Indexed => align::by_index(sides).first().copied().filter(is_same),
+                // A difference near the end has too few words after it to be explained well.
+                _ => align::in_sequence(sides).into_iter().rfind(|span| {
+                    is_same(span)
+                        && span.len >= CONVINCING_RUN
+                        && span.expected < length - length / 4
+                }),
             }
-            // A difference near the end has too few words after it to be explained well.
-            _ => align::in_sequence(sides).into_iter().rfind(|span: &Span| {
-                span.pairing == Pairing::Same
-                    && span.len >= CONVINCING_RUN
-                    && span.expected < length - length / 4
-            })?,
         };
+        let probed = last_run(length.min(PROBE))?;
+        let run = if length > PROBE { last_run(length)? } else { probed };
         let [expected, actual] = self.both();
         let step = (1..run.len).rfind(|step| {
             self.marks_events() != (true, true)

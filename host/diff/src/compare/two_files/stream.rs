@@ -12,8 +12,6 @@ use crate::files::{
 
 /// The words that are read of each file before some are compared.
 const WINDOW: usize = 1 << 18;
-/// A reader takes this many steps, of a line or a buffer each, between two looks at what it holds.
-const STEPS: usize = 16;
 
 /// Is told of more bytes that have been read, and gives `false` to stop.
 type Progress<'a> = &'a (dyn Fn(u64) -> bool + Sync);
@@ -108,9 +106,7 @@ fn fill(reader: &mut Reader, wanted: usize, progress: Progress<'_>) -> Result<bo
     let mut goes_on = true;
     while goes_on && held(reader) < wanted {
         let before = reader.progress().0;
-        for _ in 0..STEPS.min(wanted) {
-            goes_on = reader.more()?;
-        }
+        goes_on = reader.more()?;
         let read = reader.progress().0 - before;
         if read > 0 && !progress(read) {
             return Err(FileError::new(&reader.file.path, None, "the comparison was stopped"));

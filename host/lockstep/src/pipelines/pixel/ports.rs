@@ -32,6 +32,10 @@ pub fn all(config: &Arc<Config>) -> Vec<Port> {
     };
     let mut digis = output("digis", ModuleDigi::LAYOUT, Order::Sequence, streamed_digi);
     digis.on_request = true;
+    let shared = Arc::clone(config);
+    digis.extra_origin = Some(Arc::new(move |event, digis, index| {
+        extra_digi(&shared.decoder(), event, ModuleDigi(*digis.as_slice().get(index)?))
+    }));
     let mut errors = output("errors", ErrorRecord::LAYOUT, Order::Any, error);
     let shared = Arc::clone(config);
     errors.extra_origin = Some(Arc::new(move |event, records, index| {
@@ -98,6 +102,26 @@ fn extra_error(
     let (input, fed) = (inputs(event)?, (rest >> u8::BITS) as u8);
     let is_quoted = |&at: &usize| (input.words()[at], input.feds()[at / 2]) == (Hit(word), fed);
     row(decoder, event, (0..input.words().len()).find(is_quoted)?)
+}
+
+/// Explains a digi that should not be there by the input word that gives it, or else by the only one
+/// that has its pulse height and should give none.
+fn extra_digi(decoder: &Decoder<'_>, event: Event<'_>, digi: ModuleDigi) -> Option<String> {
+    let input = inputs(event)?;
+    let decoded = |at: usize| input.decode_word(decoder, at);
+    let gives_it = |&at: &usize| {
+        let row = decoder.row(&decoded(at));
+        ModuleDigi::new(row.module, row.digi) == digi
+    };
+    let should_be_dropped = |&at: &usize| {
+        u16::from(input.words()[at].adc()) == digi.adc()
+            && !matches!(decoded(at).outcome, Outcome::Digi { .. })
+    };
+    let mut suspects = (0..input.words().len()).filter(should_be_dropped);
+    let source = (0..input.words().len())
+        .find(gives_it)
+        .or_else(|| suspects.next().filter(|_| suspects.next().is_none()));
+    row(decoder, event, source?)
 }
 
 fn streamed_digi(decoder: &Decoder<'_>, event: Event<'_>, index: usize) -> Option<String> {
