@@ -162,3 +162,11 @@ fn a_signal_ends_the_group_and_leaves_an_incomplete_report_with_the_findings_so_
         assert!(!folder.path("out/manifest.json").exists());
     }
 }
+
+#[test]
+fn a_fifo_in_place_of_an_output_is_refused_and_not_waited_for() {
+    for file in ["digi.hex", "digi.len"] {
+        let folder = simulator(&format!("rm {file}; mkfifo {file}"));
+        folder.lockstep(RUN).exits(2).complains(&format!("{file}: it is not a regular file"));
+    }
+}
