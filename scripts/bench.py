@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 # What upstream's code took on one thread, in runs of the yardstick loop.
-UPSTREAM_PIXEL = 5.5
+UPSTREAM_PIXEL = 4.9
 UPSTREAM_ECAL = 176.0
 REPEATS = 3
 DIFF_WORDS = 10_000_000

@@ -21,6 +21,10 @@ const CALL_EVENTS: usize = 128;
 const CALL_BYTES: usize = 8 << 20;
 /// Parts are cut into no more pieces than this, which bounds the work on a fault that needs many.
 const MAX_PIECES: usize = 128;
+/// A long event is cut into fewer, down to [`MIN_PIECES`], so that its candidates have about this many
+/// bytes in all. A fault that needs 2¹⁶ words would otherwise take minutes to shrink.
+const PIECES_BYTES: usize = 4 << 20;
+const MIN_PIECES: usize = 8;
 /// Fields are simplified only in an event of at most this many bytes, and in at most so many steps.
 const SMALL_BYTES: usize = 4096;
 const MAX_SIMPLIFICATIONS: usize = 300;
@@ -244,7 +248,8 @@ impl Trials<'_> {
         let mut pieces = coarsest;
         loop {
             let count = parts(&events);
-            pieces = pieces.min(count);
+            let most = (PIECES_BYTES / bytes(&events).max(1)).clamp(MIN_PIECES, MAX_PIECES);
+            pieces = pieces.min(count).min(most);
             let alone = if pieces > 1 { pieces } else { 0 };
             let all_but = if pieces == 2 { 0 } else { pieces };
             let candidates = (0..alone)
@@ -263,8 +268,8 @@ impl Trials<'_> {
                     (events, pieces) =
                         (smaller, if was_alone { coarsest } else { (pieces - 1).max(2) });
                 }
-                None if pieces >= count.min(MAX_PIECES) => return Ok(events),
-                None => pieces = (pieces * 2).min(MAX_PIECES),
+                None if pieces >= count.min(most) => return Ok(events),
+                None => pieces *= 2,
             }
         }
     }
