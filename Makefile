@@ -5,10 +5,11 @@ SHARED ?= ../shared
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 RELEASE := $(TARGET_DIR)/release/lockstep
 PYTHON_TOOLS := $(abspath $(TARGET_DIR))/python
+INSTALLED := $(abspath $(TARGET_DIR))/installed
 export LOCKSTEP_SHARED := $(abspath $(SHARED))
 
-.PHONY: run test conformance test-tools faults bench lint interface bare-metal test-install help
-.PHONY: release opencl shared tools python
+.PHONY: run test conformance test-tools test-python faults bench lint interface bare-metal test-install help
+.PHONY: release opencl shared tools python wheel
 
 run: release ## Check generated pixel events on a device
 	@scripts/ensure-opencl $(RELEASE)
@@ -24,13 +25,21 @@ test-tools: tools python opencl ## Install and test with simulators, Oclgrind, X
 	PATH="$(PYTHON_TOOLS)/bin:$$PATH" \
 	$(CARGO) test --locked --workspace --features lockstep-model/proptest --test tools
 
+test-python: wheel ## Test the Python package as pip installs it, with the cocotb example
+	@scripts/install-packages iverilog libpython3-dev
+	$(INSTALLED)/bin/pip install --quiet --disable-pip-version-check -c scripts/requirements.txt \
+		cocotb pytest
+	$(INSTALLED)/bin/pytest --quiet -p no:cacheprovider host/python/tests
+	cd $(INSTALLED) && PYTHONPATH=$$(bin/python -c 'import site; print(*site.getsitepackages())') \
+		$(PYTHON_TOOLS)/bin/stubtest _lockstep
+
 faults: release tools python ## Plant faults, and show how `fuzz` finds and shrinks each
 	@scripts/ensure-opencl $(RELEASE)
 	PATH="$(PYTHON_TOOLS)/bin:$$PATH" python3 scripts/faults.py $(RELEASE)
 
-bench: shared release python ## Measure every CPU figure of docs/performance.md
+bench: shared release wheel ## Measure every CPU figure of docs/performance.md
 	@scripts/ensure-opencl $(RELEASE)
-	$(PYTHON_TOOLS)/bin/python scripts/bench.py $(RELEASE) $(SHARED)
+	$(PYTHON_TOOLS)/bin/python scripts/bench.py $(RELEASE) $(SHARED) $(INSTALLED)/bin/python
 
 lint: python ## rustfmt, clippy, rustdoc, ruff and mypy, with warnings denied
 	@scripts/install-packages g++
@@ -44,7 +53,8 @@ lint: python ## rustfmt, clippy, rustdoc, ruff and mypy, with warnings denied
 	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --workspace --all-features --no-deps
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache
 	$(PYTHON_TOOLS)/bin/ruff format --no-cache --check
-	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir=$(TARGET_DIR)/mypy scripts examples/own-pipeline
+	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir=$(TARGET_DIR)/mypy scripts examples/own-pipeline \
+		examples/pixel-cocotb host/python/lockstep host/python/_lockstep
 
 interface: python opencl ## Check that every Rust item, flag, JSON key and JUnit name of a release is still there
 	$(PYTHON_TOOLS)/bin/python scripts/interface.py $(TARGET_DIR)/debug/lockstep
@@ -71,6 +81,13 @@ shared:
 tools:
 	@scripts/install-packages chromium g++ ghdl-mcode iproute2 iverilog libclang1 libxrt1 munge oclgrind \
 		python3 slurm-wlm verilator
+
+# The wheel, alone in a fresh environment. Its build reuses all that `release` has built.
+wheel: python
+	python3 -m venv --clear $(INSTALLED)
+	$(INSTALLED)/bin/pip wheel --quiet --disable-pip-version-check --no-deps -w $(INSTALLED) .
+	$(INSTALLED)/bin/pip install --quiet --disable-pip-version-check -c scripts/requirements.txt \
+		$(INSTALLED)/*.whl
 
 python: $(PYTHON_TOOLS)/requirements.txt
 

@@ -1,6 +1,6 @@
 """Measures the CPU figures of docs/performance.md, each beside its baseline in the same run.
 
-Usage: bench.py LOCKSTEP SHARED
+Usage: bench.py LOCKSTEP SHARED PYTHON, where PYTHON has the package installed
 """
 
 import json
@@ -156,6 +156,18 @@ class Bench:
             cost = step_time(one, "compare equal ports") / step_time(one, "memcmp of their bytes")
             row(f"{name}, comparing equal ports", f"{cost:.2f} times memcmp")
 
+    def python(self, python: str) -> None:
+        dump = self.shared / "pixel/outside/dump.bin"
+        command: list[str | Path] = [python, Path(__file__).with_name("bench_python.py"), dump]
+        runs = []
+        for _ in range(REPEATS):
+            rust = self.bench("pixel", dump, "--model", "--jobs", "1")["ns_per_event"] / 1e3
+            two_words, whole = map(float, subprocess.check_output(command).split())
+            runs.append((whole / rust, whole, two_words))
+        ratio, whole, two_words = statistics.median_low(runs)
+        row("pixel model from Python, two words", f"{two_words:.1f} µs")
+        row("pixel model from Python, dump.bin", f"{whole:.0f} µs, {ratio:.2f} times Rust")
+
     def runs(self) -> None:
         for name in ("pixel", "f150", "ecal"):
             second = [self.run(f"{name} --events 1") for _ in range(2)][-1]
@@ -225,6 +237,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(sys.argv[1], Path(sys.argv[2]), Path(folder))
         bench.models()
+        bench.python(sys.argv[3])
         bench.runs()
         bench.diffs()
         bench.formats()
