@@ -165,7 +165,7 @@ fn a_repair_function_is_obeyed_while_shrinking() {
 fn feedback_finds_constants_sums_and_checksums_and_no_fault_where_there_is_none() {
     for (design, faults) in [("packet", &[1, 2, 4][..]), ("jets", &[1, 6]), ("verifier", &[1, 4])] {
         for fault in faults {
-            rare(design, &format!("--set fault={fault} --events 300000")).1.exits(1);
+            rare(design, &format!("--set fault={fault} --batch 256 --events 100000")).1.exits(1);
         }
         rare(design, "--events 5000").1.exits(0).says("Feedback");
     }
@@ -211,4 +211,15 @@ fn shards_that_saw_another_header_are_not_merged() {
     folder.write("a.h", "#define SAME (x + 0)");
     shard(1);
     folder.lockstep("merge shards").exits(2);
+}
+
+#[test]
+fn a_sanitizer_names_an_overrun_that_changes_no_output() {
+    let (folder, init) = initialised(
+        "int golden(uint8_t x) { return x; }
+         int mine(uint8_t x) { char local[200], *volatile at = local; at[x > 200 ? 0 : x] = 1; return x; }",
+    );
+    init.exits(0);
+    folder.lockstep("fuzz a.toml --sanitize --events 3000").exits(1).says("stack-buffer-overflow");
+    assert_eq!(folder.read("lockstep-failure/x.hex"), "c8\n");
 }

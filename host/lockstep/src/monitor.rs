@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use lockstep_host::Patience;
 
+/// How long a user's command may take over one batch.
+pub(crate) const COMMAND_TIMEOUT: Duration = Duration::from_secs(600);
+
 /// Is told how many more units of some work are done, and is dropped when the work ends.
 type Meter = Box<dyn Fn(u64) + Send + Sync>;
 

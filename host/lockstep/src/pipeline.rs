@@ -8,8 +8,7 @@ use lockstep_host::pipeline::{Constant, Wanted};
 
 use crate::designs::Roles;
 use crate::pipelines::{self, Events, Opened, Request, Settings, user};
-use crate::{Description, Error, Model, Result};
-use crate::{Monitor, Options};
+use crate::{Description, Error, Model, Monitor, Result};
 
 /// A built-in pipeline, a pipeline file or a program's own, with its settings.
 #[derive(Clone)]
@@ -84,7 +83,7 @@ impl Pipeline {
     /// As [`Self::model`], with only the stages that these outputs need, and a way to stop it.
     #[doc(hidden)]
     pub fn model_of(&self, wanted: Wanted<'_>, monitor: &Monitor) -> Result<Model> {
-        let roles = Roles::new(self, None, &Options::default(), monitor)?;
+        let roles = Roles::new(self.designs()?, None, false, None, monitor)?;
         Model::new(self.open(&[], &[])?, self.stage.as_deref(), wanted, &roles)
     }
 

@@ -67,6 +67,11 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [Stri
     table.trim_fmt() + "\n"
 }
 
+/// A flag before each of its values, as on a command line.
+pub(crate) fn repeated(flag: &str, values: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    values.into_iter().flat_map(|value| [flag.to_owned(), value.to_string()]).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

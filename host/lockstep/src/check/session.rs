@@ -56,12 +56,10 @@ impl Session {
     pub fn open(check: &Check, purpose: Purpose, outcome: &mut Outcome) -> Result<Self> {
         let Check { pipeline, target, options, monitor } = check;
         let Outcome { subject, observed, .. } = outcome;
-        let roles = Roles::new(
-            pipeline,
-            (purpose == Purpose::Compare).then_some(target),
-            options,
-            monitor,
-        )?;
+        let designs = pipeline.designs()?;
+        let design = target.design(&designs).filter(|_| purpose == Purpose::Compare);
+        let roles =
+            Roles::new(designs, design, options.search.is_some(), options.timeout, monitor)?;
         let mut workload = Workload::open(pipeline, options, roles.has_stalls(), subject)?;
         let stored = Inputs::sort(&options.expect).map_err(Error::input)?;
         let selection = match purpose {

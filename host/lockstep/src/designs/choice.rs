@@ -6,7 +6,7 @@ use lockstep_sim::cxx::{Sanitizer, Sources};
 
 use super::building::Firmware;
 use crate::pipelines::user::Designs;
-use crate::target::repeated;
+use crate::text::repeated;
 use crate::{Error, Result};
 
 /// C++ or RTL as a target. With no files of its own, it is the design that the pipeline file names.

@@ -17,9 +17,9 @@ use lockstep_sim::{DesignTarget, PythonTarget, State, rtl};
 
 pub(crate) use self::building::{Firmware, add_project, builder, to_error};
 pub use self::choice::DesignChoice;
+use crate::monitor::COMMAND_TIMEOUT;
 use crate::pipelines::user::{Designs, Program};
-use crate::target::{COMMAND_TIMEOUT, OpenTarget, Opening};
-use crate::{Error, Monitor, Options, Pipeline, Result, Target};
+use crate::{Error, Monitor, Result};
 
 /// How long one call of a design may take. A search does not wait so long for a C++ function.
 pub(crate) const CALL_TIMEOUT: Duration = Duration::from_secs(60);
@@ -45,14 +45,14 @@ pub(crate) struct Roles {
 }
 
 impl Roles {
-    /// `target` is `None` where only the reference runs.
+    /// `choice` is `None` where the target is no design, or only the reference runs.
     pub fn new(
-        pipeline: &Pipeline,
-        target: Option<&Target>,
-        options: &Options,
+        mut file: Designs,
+        choice: Option<DesignChoice>,
+        is_search: bool,
+        timeout: Option<Duration>,
         monitor: &Monitor,
     ) -> Result<Self> {
-        let mut file = pipeline.designs()?;
         let functions = file.cxx.as_mut();
         if let (Some(functions), Some(rtl)) =
             (functions.filter(|it| it.sources.files.is_empty()), &file.rtl)
@@ -60,15 +60,6 @@ impl Roles {
             let survey = rtl::survey(rtl, &builder(monitor, CALL_TIMEOUT)?).map_err(to_error)?;
             add_project(&mut functions.sources, &survey);
         }
-        let choice = match target {
-            Some(Target::Design(choice)) => Some(choice.clone()),
-            Some(Target::Default)
-                if file.rtl.is_some() || file.cxx.is_some() && !file.has_source =>
-            {
-                Some(DesignChoice::default())
-            }
-            _ => None,
-        };
         let target = choice.map(|choice| choice.firmware(&mut file)).transpose()?;
         let reference = file.cxx.as_ref().and_then(|functions| {
             let has_model = file.has_base || file.model.is_some();
@@ -83,14 +74,13 @@ impl Roles {
         if let Some((Firmware::Cxx(_, Some(function)), true)) = &reference {
             return Err(Error::options(format!("{function} is both the target and the reference")));
         }
-        let (reference, is_search) =
-            (reference.map(|(firmware, _)| firmware), options.search.is_some());
+        let reference = reference.map(|(firmware, _)| firmware);
         Ok(Self {
             file,
             target,
             reference,
             is_search,
-            timeout: options.timeout,
+            timeout,
             monitor: monitor.clone(),
             opened: RefCell::default(),
         })
@@ -132,10 +122,9 @@ impl Roles {
     }
 
     /// The target, if it is a design.
-    pub fn target(&self, opening: &mut Opening<'_>) -> Result<Option<OpenTarget>> {
+    pub fn target(&self, selection: &Selection) -> Result<Option<Arc<dyn driver::Target>>> {
         let Some(firmware) = &self.target else { return Ok(None) };
-        let target = self.open(firmware, opening.selection)?;
-        Ok(Some(opening.take(Arc::new(target))))
+        Ok(Some(Arc::new(self.open(firmware, selection)?)))
     }
 
     /// What tells the designs opened so far from others, so that no campaign mixes them.

@@ -10,10 +10,10 @@ use lockstep_host::target::{ExecTarget, Target};
 use lockstep_sim::{Argument, Kind, PythonTarget, STALLS_PORT, State};
 
 use super::{CALL_TIMEOUT, Firmware, Roles, builder, to_error};
+use crate::monitor::COMMAND_TIMEOUT;
 use crate::pipelines::Events;
 use crate::pipelines::user::Program;
 use crate::search::Repair;
-use crate::target::COMMAND_TIMEOUT;
 use crate::{Error, Result};
 
 impl Roles {

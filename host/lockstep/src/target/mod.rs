@@ -16,12 +16,14 @@ use lockstep_host::{Patience, card};
 pub use self::device::DeviceChoice;
 use self::function::FunctionTarget;
 use crate::designs::{DesignChoice, Roles};
+pub(crate) use crate::monitor::COMMAND_TIMEOUT;
 use crate::observed::Observed;
+use crate::pipelines::user::Designs;
 use crate::subject::Subject;
+pub(crate) use crate::text::repeated;
 use crate::{Description, EventWriter, Monitor, Result};
 
 const DEVICE_TIMEOUT: Duration = Duration::from_secs(60);
-pub(crate) const COMMAND_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// What is checked.
 #[derive(Clone, Default)]
@@ -79,6 +81,16 @@ impl Target {
         Self::Custom(Arc::new(FunctionTarget::new(name, function)))
     }
 
+    /// The design that it stands for, given those that the pipeline's file names.
+    pub(crate) fn design(&self, file: &Designs) -> Option<DesignChoice> {
+        let file_has_one = file.rtl.is_some() || file.cxx.is_some() && !file.has_source;
+        match self {
+            Self::Design(choice) => Some(choice.clone()),
+            Self::Default => file_has_one.then(DesignChoice::default),
+            _ => None,
+        }
+    }
+
     pub(crate) fn default_timeout(&self) -> Duration {
         match self {
             Self::Command(_) => COMMAND_TIMEOUT,
@@ -117,8 +129,8 @@ impl Target {
     }
 
     pub(crate) fn open(&self, opening: &mut Opening<'_>) -> Result<OpenTarget> {
-        if let Some(design) = opening.roles.target(opening)? {
-            return Ok(design);
+        if let Some(design) = opening.roles.target(opening.selection)? {
+            return Ok(opening.take(design));
         }
         match self {
             Self::Default | Self::Design(_) => DeviceChoice::default().open(opening),
@@ -143,9 +155,4 @@ impl Opening<'_> {
         let jobs = target.needs_one_job().then_some(NonZeroUsize::MIN);
         OpenTarget { target, jobs, batch_scale: 1, warms_up: false }
     }
-}
-
-/// A flag before each of its values, as on a command line.
-pub(crate) fn repeated(flag: &str, values: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
-    values.into_iter().flat_map(|value| [flag.to_owned(), value.to_string()]).collect()
 }

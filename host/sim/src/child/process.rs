@@ -257,6 +257,8 @@ pub fn ending(status: ExitStatus) -> String {
 
 /// `what` happened, and then the last lines that were printed.
 pub fn with_output(what: String, printed: &str) -> String {
+    // After its summary, the address sanitizer prints a page of its own bookkeeping.
+    let printed = printed.split("Shadow bytes around the buggy address").next().unwrap_or(printed);
     match last_lines(printed) {
         lines if lines.is_empty() => what,
         lines => format!("{what}. Its output ends:\n  {}", lines.join("\n  ")),

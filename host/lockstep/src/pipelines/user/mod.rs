@@ -273,3 +273,18 @@ impl File {
         Ok(Opened { pipeline, events: Arc::new(events::FromLayouts(shapes)), readers: Vec::new() })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn reading_a_files_settings_again_takes_no_more_memory() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let settings = |threshold: u32| {
+            std::fs::write(&file, format!("format = 1\nconstants.threshold = {threshold}"))
+                .unwrap();
+            super::settings(file.path()).unwrap()
+        };
+        assert!(std::ptr::eq(settings(40), settings(40)));
+        assert_eq!(settings(50)[0].default, "50");
+    }
+}
