@@ -89,6 +89,13 @@ pub fn advise(options: &Options, call: &Call, builder: &Builder) -> Result<Vec<S
     advice::lines(call, &ports, &project, options)
 }
 
+/// Reads all of a design's files that Verilator does not, for the fuzzing of those readers.
+#[doc(hidden)]
+pub fn read_files(options: &Options, builder: &Builder) -> Result<()> {
+    Project::open(options, None, builder)?.register_map("", true);
+    Ok(())
+}
+
 /// A design whose latency is known is soon seen to hang.
 fn limits(project: &Project, options: &Options) -> Limits {
     if let Some(most) = options.max_cycles {

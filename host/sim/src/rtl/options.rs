@@ -44,6 +44,7 @@ pub struct Options {
     pub(super) max_cycles: Option<u64>,
     pub(super) overlap: Option<bool>,
     pub(super) flush: bool,
+    pub(super) waveform_depth: Option<u8>,
 }
 
 /// The value of a top module's parameter.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Setup;
-use crate::rtl::bus::{Pin, Progress, Source, Violation};
+use crate::rtl::bus::{Pin, Progress, Sink, Source, Violation};
 use crate::rtl::verilator::Model;
 use crate::rtl::wiring::Neighbours;
 use crate::{Error, Result};
@@ -76,6 +76,7 @@ impl Clocked {
         Ok(Self { model, setup, neighbours, cycle: 0, quiet: 0 })
     }
 
+    #[inline]
     pub fn tick(&mut self) -> std::result::Result<Progress, Stop> {
         self.drive();
         self.model.eval(2 * HALF_PERIOD * self.cycle).map_err(Stop::Stopped)?;
@@ -103,7 +104,7 @@ impl Clocked {
         memories.iter_mut().for_each(|memory| memory.drive(wires, banks, self.cycle));
     }
 
-    #[inline]
+    #[inline(always)]
     fn sample(&mut self) -> std::result::Result<Progress, Box<Violation>> {
         let Neighbours { control, inputs, outputs, sources, sinks, rams, hosts, memories, banks } =
             &mut self.neighbours;
@@ -115,8 +116,9 @@ impl Clocked {
         for sink in sinks.iter_mut() {
             has_moved |= sink.sample(wires, banks, cycle)?;
         }
-        let is_owed = wiring.ends_with_streams && sinks.iter().any(|sink| sink.is_owed());
-        let now = control.sample(wires, sources.iter().all(Source::is_empty) && !is_owed, cycle)?;
+        let is_fed = sources.iter().all(Source::is_empty)
+            && !(wiring.ends_with_streams && sinks.iter().any(Sink::is_owed));
+        let now = control.sample(wires, is_fed, cycle)?;
         inputs.iter_mut().for_each(|input| input.sample(wires, now.is_accepted));
         outputs.iter_mut().for_each(|output| output.sample(wires, banks, now, cycle));
         let is_running = now.oldest.is_some() || control.is_free_running();

@@ -19,7 +19,7 @@ impl Channel {
     }
 
     /// Whether a transfer takes place in this cycle.
-    #[inline]
+    #[inline(always)]
     pub fn sample(&mut self, wires: &Wires<'_>) -> Checked<bool> {
         let (is_valid, is_ready) = (wires.is_high(self.valid), wires.is_high(self.ready));
         if self.is_waiting {
@@ -39,7 +39,8 @@ impl Channel {
         let mut waiting = self.waiting.as_slice();
         for &pin in &self.payload {
             let (before, rest) = waiting.split_at(pin.bytes());
-            if before != wires.bytes(pin) {
+            // Most ports are too narrow to be worth a call of `memcmp`.
+            if before.iter().zip(wires.bytes(pin)).any(|(before, now)| before != now) {
                 return Err(pin.broke("changed before the transfer was accepted"));
             }
             waiting = rest;

@@ -82,11 +82,16 @@ impl Wires<'_> {
     #[inline]
     pub fn put(&mut self, pin: Pin, value: &[u8]) {
         let bytes = self.bytes_mut(pin);
-        if value.len() >= bytes.len() {
-            bytes.copy_from_slice(&value[..bytes.len()]);
-        } else {
-            bytes.fill(0);
-            bytes[..value.len()].copy_from_slice(value);
+        match (bytes.len(), value.len()) {
+            // A copy of a known size is one instruction.
+            (1, 1) => bytes.copy_from_slice(&value[..1]),
+            (2, 2) => bytes.copy_from_slice(&value[..2]),
+            (4, 4) => bytes.copy_from_slice(&value[..4]),
+            (room, given) => {
+                let (low, high) = bytes.split_at_mut(given.min(room));
+                low.copy_from_slice(&value[..low.len()]);
+                high.fill(0);
+            }
         }
         trim(bytes, pin.width);
     }
@@ -102,7 +107,7 @@ impl Wires<'_> {
 /// Verilator relies on the bits above a port's width being zero.
 #[inline]
 fn trim(bytes: &mut [u8], width: u32) {
-    if let Some(top) = bytes.last_mut() {
+    if let Some(top) = bytes.last_mut().filter(|_| !width.is_multiple_of(8)) {
         *top &= 0xff >> (width.wrapping_neg() % 8);
     }
 }

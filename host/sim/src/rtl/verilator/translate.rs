@@ -15,6 +15,9 @@ use crate::{Builder, Error, Result};
 /// of the user's lint.
 const FLAGS: &str = "--cc --prefix Vtop --Mdir . --no-timing --unroll-count 1024 -Wno-fatal -Wno-lint \
     -Wno-style --assert --trace --x-assign unique --x-initial unique --timescale-override 1ns/1ns";
+/// With more Verilog than this, a waveform of every signal would take longer to build than the
+/// model itself. By default it then shows only the top module.
+const FULL_WAVEFORM_BYTES: usize = 512 << 10;
 
 /// A design that Verilator has accepted.
 pub struct Verilated {
@@ -78,6 +81,9 @@ impl Verilated {
 fn arguments(project: &Project, options: &Options) -> Vec<String> {
     let mut arguments: Vec<_> = FLAGS.split_whitespace().map(str::to_owned).collect();
     arguments.extend(["--top-module".to_owned(), project.module.clone()]);
+    let bytes: usize = project.files.iter().map(|file| file.text.len()).sum();
+    let depth = options.waveform_depth.or((bytes > FULL_WAVEFORM_BYTES).then_some(1));
+    arguments.extend(depth.into_iter().flat_map(|it| ["--trace-depth".to_owned(), it.to_string()]));
     arguments.extend(options.coverage.then(|| "--coverage-line".to_owned()));
     arguments.extend(options.defines.iter().map(|define| format!("-D{define}")));
     arguments.extend(options.parameters.iter().map(|(name, value)| format!("-G{name}={value}")));
