@@ -9,6 +9,7 @@ use std::ops::Range;
 use lockstep_diff::{Batch, Tally};
 use lockstep_host::Error;
 use lockstep_host::runner::{Checker, Job};
+use lockstep_sim::STALLS_PORT;
 
 use super::abort::Abort;
 use super::events::{bytes, excerpt};
@@ -25,8 +26,7 @@ const MAX_PIECES: usize = 128;
 /// bytes in all. A fault that needs 2¹⁶ words would otherwise take minutes to shrink.
 const PIECES_BYTES: usize = 4 << 20;
 const MIN_PIECES: usize = 8;
-/// Fields are simplified only in an event of at most this many bytes, and in at most so many steps.
-const SMALL_BYTES: usize = 4096;
+/// Fields are simplified in at most this many steps.
 const MAX_SIMPLIFICATIONS: usize = 300;
 /// How often a failure must repeat not to be called flaky.
 const REPEATS: usize = 3;
@@ -77,7 +77,11 @@ impl<'a> Shrinker<'a> {
         }
         if isolated.events() == 1 && !self.found.symptom.is_of_a_batch() {
             let shared = Some(Checker::new(self.job, 0, 1)?);
-            let small = Trials { shrinker: self, shared }.shrink(isolated.clone())?;
+            let mut small = Trials { shrinker: self, shared }.shrink(isolated.clone())?;
+            // Of the candidates in one call, only the first decides what RTL holds at power-up.
+            if small.event(0).words::<u32>(STALLS_PORT).iter().any(|&stalls| stalls != 0) {
+                small = Trials { shrinker: self, shared: None }.shrink(small)?;
+            }
             if let Some(case) = self.confirm(small, REPEATS)? {
                 return Ok(Some((isolated, case)));
             }
@@ -277,7 +281,7 @@ impl Trials<'_> {
     fn simplify(&mut self, mut events: Batch, position: usize) -> Result<Batch> {
         let mut resume = 0;
         for _ in 0..MAX_SIMPLIFICATIONS {
-            if bytes(&excerpt(&events, [position])) > SMALL_BYTES {
+            if bytes(&excerpt(&events, [position])) > self.shrinker.structure.small_bytes() {
                 break;
             }
             let mut simpler = excerpt(&events, []);

@@ -132,6 +132,11 @@ pub trait Events: Send + Sync {
     /// Appends to `candidates`, as an event each, sound copies of a small event with one field made
     /// simpler. Repeating this must come to an end.
     fn simplify(&self, event: Event<'_>, candidates: &mut Batch);
+
+    /// The bytes of the largest event that counts as small for [`Self::simplify`].
+    fn small_bytes(&self) -> usize {
+        4096
+    }
 }
 
 /// What is wrong with an event in a user's file.

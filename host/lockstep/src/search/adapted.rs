@@ -133,6 +133,10 @@ impl Events for Adapted {
         }
     }
 
+    fn small_bytes(&self) -> usize {
+        self.events.small_bytes()
+    }
+
     fn check(&self, event: Event<'_>) -> Option<Objection> {
         self.events.check(event)
     }

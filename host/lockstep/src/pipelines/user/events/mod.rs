@@ -119,4 +119,9 @@ impl Events for FromLayouts {
     fn simplify(&self, event: Event<'_>, candidates: &mut Batch) {
         shrink::simplify(&self.0, event, candidates);
     }
+
+    /// An array of a fixed length can only be simplified, and a large one gets few candidates.
+    fn small_bytes(&self) -> usize {
+        1 << 20
+    }
 }
