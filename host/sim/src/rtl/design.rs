@@ -67,7 +67,7 @@ impl Design for Simulated {
         let (seen, wiring) = (lock(&self.seen), &self.setup.wiring);
         let left_out = (!wiring.left_out.is_empty()).then(|| {
             format!(
-                "Left out of the check, with inputs held at zero: {}.",
+                "Left out of the check: {}. Any input among these is held at zero.",
                 wiring.left_out.join(", ")
             )
         });

@@ -16,7 +16,6 @@ pub struct Measure {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Measures {
     cycles: u64,
-    calm_calls: u64,
     latency: Span,
     interval: Span,
 }
@@ -54,7 +53,6 @@ impl Measures {
         let &[cycles, is_calm, latency, interval] = words else { return };
         self.cycles += cycles;
         if is_calm != 0 {
-            self.calm_calls += 1;
             self.latency.add(latency.checked_sub(1));
             self.interval.add(interval.checked_sub(1));
         }
@@ -68,12 +66,20 @@ impl Measures {
         let timing = match figures.is_empty() {
             true => String::new(),
             false => format!(
-                " In cycles, over the {} calls without stalls: {}{}.",
-                self.calm_calls,
+                " Without stalls, in cycles: {}{}.",
                 figures.join(", "),
                 if is_polled { ", as the host sees it through the control register" } else { "" }
             ),
         };
-        (self.cycles > 0).then(|| format!("{name} ran for {} cycles.{timing}", self.cycles))
+        let (cycles, plural) = (with_commas(self.cycles), if self.cycles == 1 { "" } else { "s" });
+        (self.cycles > 0).then(|| format!("{name} ran for {cycles} cycle{plural}.{timing}"))
+    }
+}
+
+fn with_commas(number: u64) -> String {
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", with_commas(number / 1000), number % 1000)
     }
 }

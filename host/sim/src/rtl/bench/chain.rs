@@ -79,14 +79,16 @@ impl<'a> Chain<'a> {
     pub fn into_records(mut self) -> Vec<Record> {
         self.end_trace();
         let Neighbours { control, sinks, .. } = &self.clocked.neighbours;
-        let Some((first, later)) = self.begun.split_first_mut() else { return Vec::new() };
+        let is_calm = self.begun.iter().all(|record| record.measure.is_calm);
+        let Some(first) = self.begun.first_mut() else { return Vec::new() };
         first.measure.cycles = self.clocked.cycle - self.first_cycle;
         // With no done, the latency is the time to the first word.
         if control.is_free_running() && !sinks.is_empty() {
-            later.iter_mut().for_each(|record| record.measure.latency = None);
             let waits = sinks.iter().filter_map(|sink| sink.first?.checked_sub(first.first_cycle));
             first.measure.latency = waits.min();
         }
+        // A later call's stalls also hold up the results of the first.
+        first.measure.latency = first.measure.latency.filter(|_| is_calm);
         self.begun
     }
 
@@ -210,10 +212,10 @@ impl<'a> Chain<'a> {
         if let Some(latest) = self.begun.last_mut().filter(|_| now.is_accepted) {
             latest.measure.interval = Some(cycle + 1 - latest.first_cycle);
         }
-        if let Some(ended) =
-            now.oldest.filter(|_| now.is_done).and_then(|it| self.begun.get_mut(it))
+        // A later call's time would include its wait behind the first.
+        if let Some(first) = self.begun.first_mut().filter(|_| now.is_done && now.oldest == Some(0))
         {
-            ended.measure.latency = Some(cycle - ended.first_cycle);
+            first.measure.latency = Some(cycle - first.first_cycle);
         }
         Ok(())
     }

@@ -208,13 +208,14 @@ impl<'a> Connector<'a> {
     }
 }
 
-/// The bits of an output that are not compared, unless they only pad a bus to whole bytes.
+/// The bits of an output that are not compared, unless they are the usual padding of a bus.
 fn unread_bits(terminal: &Terminal, packing: &Packing) -> Option<String> {
     let (width, _) = packing.number.filter(|_| terminal.is_written)?;
     let needed = match terminal.carrier {
         Carrier::Scalar(_) => width,
         Carrier::Register { .. } => return None,
-        _ => width.next_multiple_of(8),
+        Carrier::Memory(_) => width.next_multiple_of(8).next_power_of_two(),
+        Carrier::Stream { .. } => width.next_multiple_of(8),
     };
     (needed < packing.lane_bits).then(|| format!("{} above its low {width} bits", terminal.name))
 }

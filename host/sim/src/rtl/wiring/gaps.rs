@@ -95,6 +95,8 @@ fn portless(argument: &Argument, lacking: &[&Argument], spare: &[Terminal]) -> G
     if is_list && !free.iter().all(is_bare) {
         free.retain(|it| !is_bare(it));
     }
+    // A bare port of one bit is some control, unless the argument may be a `bool`.
+    free.retain(|it| !is_bare(it) || it.bits > 1 || argument.width <= u8::BITS);
     let problem = format!("no port matches the argument {name}");
     let names: Vec<_> = free.iter().map(|it| it.stem()).collect();
     let is_rival = |other: &&&Argument| {

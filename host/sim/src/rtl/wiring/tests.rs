@@ -179,6 +179,8 @@ fn no_port_and_no_argument_is_left_over_in_silence() {
     assert_eq!(wire(&text, &renamed, "").1[0].only_pair, Some(("c".into(), "b".into())));
     assert_eq!(wire(&format!("{text} <d:8"), &renamed, "").1[0].only_pair, None);
     assert_eq!(wired(&text, &renamed, "rename.c = 'b'").overlap, Overlap::Asked);
+    let counted = [&both[..], &[Argument::new("n", Kind::Value, Direction::In, 32)]].concat();
+    assert_eq!(gaps(&format!("{text} >pause"), &counted, ""), ["ignore"]);
     assert_eq!(gaps(&text, &both, "tie.z = 0"), ["tie.z names no input port and no register"]);
     assert_eq!(
         gaps(&text, &[input("a", &[]), input("b", &[])], ""),
