@@ -40,6 +40,8 @@ faults: release tools python ## Plant faults, and show how `fuzz` finds and shri
 bench: shared release wheel ## Measure every CPU figure of docs/performance.md
 	@scripts/ensure-opencl $(RELEASE)
 	$(PYTHON_TOOLS)/bin/python scripts/bench.py $(RELEASE) $(SHARED) $(INSTALLED)/bin/python
+	@scripts/install-packages g++ iverilog libclang1 verilator
+	$(PYTHON_TOOLS)/bin/python scripts/bench_rtl.py $(RELEASE)
 
 lint: python ## rustfmt, clippy, rustdoc, ruff and mypy, with warnings denied
 	@scripts/install-packages g++
