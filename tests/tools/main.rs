@@ -14,5 +14,6 @@ mod files;
 mod html;
 mod own_pipeline;
 mod pixel;
+mod rtl;
 mod slurm;
 mod specifications;
