@@ -12,7 +12,8 @@ module deep_clip (
   assign {data[0], last[0], valid[0], ready[STAGES]} = {samples_tdata, samples_tlast, samples_tvalid, clipped_tready};
   assign {clipped_tdata, clipped_tlast, clipped_tvalid, samples_tready} = {data[STAGES], last[STAGES], valid[STAGES], ready[0]};
 
-  for (genvar n = 0; n < STAGES; n = n + 1)
+  genvar n;
+  for (n = 0; n < STAGES; n = n + 1)
     clip stage (clk, rst_n, n == 0 ? pedestal : 16'd0,
                 data[n], last[n], valid[n], ready[n], data[n+1], last[n+1], valid[n+1], ready[n+1]);
 endmodule
