@@ -8,7 +8,7 @@ PYTHON_TOOLS := $(abspath $(TARGET_DIR))/python
 INSTALLED := $(abspath $(TARGET_DIR))/installed
 export LOCKSTEP_SHARED := $(abspath $(SHARED))
 
-.PHONY: run test conformance test-tools test-python faults bench lint interface bare-metal test-install help
+.PHONY: run test conformance test-tools test-python faults rare-faults bench lint interface bare-metal test-install help
 .PHONY: release opencl shared tools python wheel
 
 run: release ## Check generated pixel events on a device
@@ -17,6 +17,8 @@ run: release ## Check generated pixel events on a device
 
 test: opencl ## The tests that need only OpenCL
 	$(CARGO) test --locked --workspace --features lockstep-model/proptest
+	$(TARGET_DIR)/debug/examples/fuzz-a-closure $(TARGET_DIR)/example
+	grep -q '<failure' $(TARGET_DIR)/example/junit.xml
 
 conformance: shared opencl ## Check against the reference data in SHARED
 	$(CARGO) test --locked --workspace --features lockstep-model/proptest --test conformance
@@ -36,6 +38,10 @@ test-python: wheel ## Test the Python package as pip installs it, with the cocot
 faults: release tools python ## Plant faults, and show how `fuzz` finds and shrinks each
 	@scripts/ensure-opencl $(RELEASE)
 	PATH="$(PYTHON_TOOLS)/bin:$$PATH" python3 scripts/faults.py $(RELEASE)
+
+rare-faults: release ## Hunt rare faults in C++ and RTL designs, beside libFuzzer
+	@scripts/install-packages clang g++ libclang-rt-dev libclang1 verilator
+	python3 scripts/rare_faults.py --lockstep $(RELEASE)
 
 bench: shared release wheel ## Measure every CPU figure of docs/performance.md
 	@scripts/ensure-opencl $(RELEASE)
@@ -61,8 +67,8 @@ lint: python ## rustfmt, clippy, rustdoc, ruff and mypy, with warnings denied
 interface: python opencl ## Check that every Rust item, flag, JSON key and JUnit name of a release is still there
 	$(PYTHON_TOOLS)/bin/python scripts/interface.py $(TARGET_DIR)/debug/lockstep
 
-bare-metal: ## Run the core and the model on an emulated Cortex-M, and compare their bits with the host's
-	scripts/bare-metal
+bare-metal: opencl ## Run the core and the model on an emulated Cortex-M, and compare their bits with the host's
+	LOCKSTEP=$(abspath $(TARGET_DIR))/debug/lockstep scripts/bare-metal
 
 test-install: opencl ## Install from git and from the packaged crates, and run each binary
 	scripts/test-install
@@ -73,8 +79,9 @@ help:
 release:
 	$(CARGO) build --locked --release
 
+# With a test among them, the crates get the features that the tests need, and are built only once.
 opencl:
-	$(CARGO) build --locked --workspace --features lockstep-model/proptest
+	$(CARGO) build --locked --workspace --features lockstep-model/proptest --test e2e
 	@scripts/ensure-opencl $(TARGET_DIR)/debug/lockstep
 
 shared:

@@ -42,7 +42,7 @@ pub fn history(failure: &Failure) -> String {
     };
     match &failure.shrunk {
         Some(shrunk) => format!("{found}, shrunk {shrunk}"),
-        None => format!("{found}, as small as it will go"),
+        None => found,
     }
 }
 
