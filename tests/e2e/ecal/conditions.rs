@@ -42,8 +42,9 @@ fn varied_constants_show_a_fault_that_the_defaults_hide() {
     let sound = lockstep_model::ecal::OPENCL;
     folder.write("faulty.cl", sound.replace("mean[range]) * factor", "mean[0]) * factor"));
     let fuzz = |flags| folder.lockstep(&format!("fuzz ecal --events 32 --out failure {flags}"));
-    fuzz("--source faulty.cl").exits(0).says("--set constants=varied");
-    assert!(!fuzz("--set constants=varied").exits(0).stdout.contains("constants=varied"));
+    fuzz("--source faulty.cl").exits(0).says("did not try other constants");
+    assert!(!fuzz("--set constants=varied").exits(0).stdout.contains("other constants"));
+    folder.lockstep("run ecal --events 1").exits(0).says("--set constants=varied");
     fuzz("--set constants=varied --source faulty.cl").exits(1);
     folder.lockstep("run ecal failure --source faulty.cl").exits(1);
     fuzz("--set constants=varied --conditions own.json").exits(2).complains("not both");

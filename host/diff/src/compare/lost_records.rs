@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::align::{self, Pairing, Span};
 use super::sides::Sides;
 use crate::Grammar;
+use crate::WordSlice;
 
 /// The aligner needs words that agree after a gap. This near the end, there may be too few.
 const NEAR_THE_END: usize = 64;
@@ -36,13 +37,15 @@ pub(super) fn in_array(sides: Sides<'_>, spans: Vec<Span>) -> Vec<Span> {
     };
     let (at, last) = (first.expected, sides.expected.len() - 1);
     let ways = [
-        (Pairing::Missing, sides.actual, (at + 1, at)),
-        (Pairing::Extra, sides.expected, (at, at + 1)),
+        (Pairing::Missing, sides.expected, sides.actual, (at + 1, at)),
+        (Pairing::Extra, sides.actual, sides.expected, (at, at + 1)),
     ];
-    for (pairing, shorter, after) in ways {
-        let is_empty_slot =
-            shorter.word(last).iter().all(|&byte| byte == 0) && shorter.unknown(last).is_none();
-        if is_empty_slot && sides.run(after.0, after.1, last - at) == last - at {
+    let is_empty_slot = |words: WordSlice<'_>, index| {
+        words.word(index).iter().all(|&byte| byte == 0) && words.unknown(index).is_none()
+    };
+    for (pairing, longer, shorter, after) in ways {
+        let is_one_entry = !is_empty_slot(longer, at) && is_empty_slot(shorter, last);
+        if is_one_entry && sides.run(after.0, after.1, last - at) == last - at {
             let moved = [
                 span(Pairing::Same, (0, 0), at),
                 span(pairing, (at, at), 1),

@@ -119,6 +119,8 @@ impl BufferArg {
                     let words = feed.words();
                     let bytes = Stride::new(words.width(), self.stride).spread(words.bytes());
                     memory.upload(work, "upload", &bytes, bytes.len())?;
+                    // The download goes through the same host memory, and is enqueued with the launch.
+                    work.queue.wait(&memory.pending, &work.patience)?;
                 }
             }
             (Binding::Input(input), _) => {
