@@ -66,7 +66,7 @@ impl DeviceBuffer {
             command = work.queue.migrate(&self.handle, &[filled])?;
         }
         self.pending = vec![work.note("set-up", command)];
-        Ok(())
+        self.settle_on_card(work)
     }
 
     /// Sets ranges of bytes, as far as they lie in the buffer.
@@ -85,7 +85,13 @@ impl DeviceBuffer {
             }
         }
         self.pending.extend(fills);
-        Ok(())
+        self.settle_on_card(work)
+    }
+
+    /// On a card, waits for the commands so far. XRT counts a new command's unfinished predecessors
+    /// without a lock, so a command with several may never start.
+    pub fn settle_on_card(&self, work: &Work) -> Result<(), Error> {
+        if work.is_on_card() { work.queue.wait(&self.pending, &work.patience) } else { Ok(()) }
     }
 
     /// Uploads `bytes` to the start of the buffer, with zeros after them up to `len`.
@@ -116,14 +122,15 @@ impl DeviceBuffer {
     ) -> Result<(), Error> {
         let staging = reserve(work, &mut self.staging, bytes.len())?;
         staging.bytes()?[..bytes.len()].copy_from_slice(bytes);
-        let mut from = 0;
+        let (mut from, mut uploads) = (0, Vec::new());
         for range in ranges.iter().filter(|range| !range.is_empty()) {
             let piece = from..(from + range.len()).min(bytes.len());
             from = piece.end;
             let command =
                 work.queue.upload(staging, piece, &mut self.handle, range.start, &self.pending)?;
-            self.pending.push(work.note("upload", command));
+            uploads.push(work.note("upload", command));
         }
+        self.pending.extend(uploads);
         work.queue.wait(&self.pending, &work.patience)
     }
 

@@ -124,6 +124,7 @@ impl StageRun {
         self.unread =
             (0..self.buffers.len()).filter(|&index| self.buffers[index].output.is_some()).collect();
         self.plant(work, round)?;
+        self.buffers.iter().try_for_each(|buffer| buffer.memory.settle_on_card(work))?;
         for call in &mut self.calls {
             call.enqueue(work, round, &mut self.buffers)?;
         }

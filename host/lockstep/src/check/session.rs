@@ -92,9 +92,10 @@ impl Session {
             supply.files.expected = Some(Box::new(Chain::new(readers.map_err(Error::input)?)));
             job.expected = Expected::Stored;
         } else if let Some(reference) = roles.reference(&job.selection)? {
-            // A command would make the headline too long.
-            subject.reference =
-                job.selection.pipeline.reference.is_none().then(|| reference.name());
+            // A command would make the headline too long, and so would the pipeline's name twice.
+            let (name, own) = (reference.name(), format!("{} in ", subject.pipeline));
+            let name = name.strip_prefix(&own).unwrap_or(&name).to_owned();
+            subject.reference = job.selection.pipeline.reference.is_none().then_some(name);
             job.expected = Expected::Target(witnessed(reference, Role::Reference));
         }
 

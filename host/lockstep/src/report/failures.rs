@@ -102,6 +102,9 @@ fn lines(finding: &Finding) -> Vec<String> {
         .all(|field| matches!(field.name.split_once(' '), Some(("bit" | "bits", _))));
     let is_short = finding.expected.iter().chain(&finding.actual).all(|word| word.len() <= SHORT);
     let (mut first, fields) = match (finding.kind, &finding.fields[..]) {
+        (Kind::Value, [only]) if is_short && only.name.starts_with("bit ") => {
+            (format!("{}   {}", summary::words(finding), only.name), Vec::new())
+        }
         _ if is_bits && is_short => (summary::words(finding), Vec::new()),
         (Kind::Value, [field]) if !is_bits => {
             let [expected, actual, _] = summary::values(field);
