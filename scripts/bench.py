@@ -225,6 +225,15 @@ class Bench:
             figure = f"{ours:.2f} s, {ours / wc:.2f} times wc -w, {pairs[0][0].megabytes:.0f} MB"
             row(f"diff, two {name} files of {LINKS * FRAMES:,} words", figure)
 
+        with open(expected, "w") as file:
+            calls = (f"[[transaction]] {n}\n{n:#x}\n[[/transaction]]\n" for n in range(2_000_000))
+            file.write("[[[runtime]]]\n")
+            file.writelines(calls)
+            file.write("[[[/runtime]]]\n")
+        shutil.copy(expected, actual)
+        run = usage([self.lockstep, "diff", expected, actual], 0)
+        row("diff, two million one-word transactions", f"{run.megabytes:.0f} MB")
+
         waveform, reference = self.folder / "wave.vcd", self.folder / "wave.hex"
         write_waveform(waveform, reference)
         signals = ["--clock", "clk", "--column", "tdata"]

@@ -140,3 +140,12 @@ fn thorough_varies_only_the_conditions_that_the_user_has_not_set() {
     assert_eq!(report["events"], 12);
     assert!(folder.read("timing").lines().all(|word| word == "00000001"));
 }
+
+#[test]
+fn a_signal_during_shrinking_keeps_the_failure() {
+    let folder = wire(COPY);
+    let sim = "sed s/ff/00/ $1/a.hex > $2/b.hex\necho >> calls\n[ $(wc -l < calls) -lt 7 ] || { kill -INT $3; sleep 60; }";
+    folder.write("sim", sim);
+    folder.lockstep("fuzz p.toml --exec 'sh sim {in} {out} $PPID' --out failure").exits(1);
+    assert!(folder.read("failure/a.hex").contains("ff"));
+}

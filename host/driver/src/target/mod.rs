@@ -44,6 +44,11 @@ pub trait Target: Send + Sync {
         false
     }
 
+    /// Whether a batch takes hardly longer than its events do, so that small batches waste nothing.
+    fn starts_quickly(&self) -> bool {
+        false
+    }
+
     /// What a summary should say of its work so far, such as its latency.
     fn notes(&self) -> Vec<String> {
         Vec::new()

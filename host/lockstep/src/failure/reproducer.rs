@@ -49,6 +49,13 @@ impl Found {
 
     /// Runs it again to make it small. One that cannot be run again, or does not repeat, stays as it is.
     pub fn reduce(&self, effort: Effort) -> Result<Reproducer> {
+        match self.try_to_reduce(effort) {
+            Err(Error::Interrupted) => Ok(self.as_it_was()),
+            reduced => reduced,
+        }
+    }
+
+    fn try_to_reduce(&self, effort: Effort) -> Result<Reproducer> {
         let _working = self.rig.monitor.begin(Work::Uncounted("shrinking"));
         let mut whole = self.as_it_was();
         let has_reference = !matches!(self.rig.job.expected, Expected::Stored);
@@ -176,7 +183,9 @@ impl Reproducer {
         keep_printed(folder, log, &self.printed)?;
 
         let mut failure = self.failure.clone();
-        if let Some(target) = target.as_ref().filter(|_| self.aborting.is_none()) {
+        if let Some(target) =
+            target.as_ref().filter(|_| self.aborting.is_none() && !self.rig.monitor.is_stopped())
+        {
             let files = target.observe(
                 &self.inputs,
                 &self.expected,

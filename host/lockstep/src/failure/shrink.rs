@@ -303,9 +303,13 @@ impl Trials<'_> {
         mut candidates: impl Iterator<Item = (T, Batch)>,
     ) -> Result<Option<(T, Batch)>> {
         let shrinker = self.shrinker;
+        // Candidates after the first that fails are wasted, which matters where each takes long.
+        let is_quick = shrinker.found.rig.target.iter().any(|target| target.starts_quickly());
+        let mut room = if is_quick { 1 } else { CALL_EVENTS };
         while !shrinker.job.patience.is_stopped() {
             let (mut tags, mut call, mut size) = (Vec::new(), Vec::new(), 0);
-            let most = if self.shared.is_some() { CALL_EVENTS } else { 1 };
+            let most = if self.shared.is_some() { room } else { 1 };
+            room = (2 * room).min(CALL_EVENTS);
             while call.len() < most
                 && size < CALL_BYTES
                 && let Some((tag, candidate)) = candidates.next()

@@ -61,6 +61,10 @@ impl Target for DesignTarget {
         self.state == State::Continuous
     }
 
+    fn starts_quickly(&self) -> bool {
+        true
+    }
+
     fn needs_reset(&self) -> bool {
         false
     }
