@@ -27,7 +27,7 @@ impl Parameters {
                 Subdetector::Endcap => rng.below(2),
             },
             sample_mask: usual.sample_mask & !masked,
-            alpha: perhaps_moved(usual.alpha, 0.3, rng),
+            alpha: perhaps_moved(usual.alpha, 0.7, rng),
             beta: perhaps_moved(usual.beta, 0.3, rng),
             time_fit_poly: usual.time_fit_poly.map(|term| perhaps_moved(term, 0.001, rng)),
             time_fit_lower: rng.pick([0.1, 0.2, 0.5]),
@@ -80,7 +80,12 @@ impl Calibration {
             let louder = (1 << rng.between(4, 20)) as f32;
             calibration.rms = calibration.rms.map(|rms| rms * louder);
         }
-        let correlations = usual.noise.map(|noise| noise.map(|value| (value / noise[0]).into()));
-        calibration.with_noise(&correlations)
+        calibration.with_usual_correlations(subdetector)
+    }
+
+    /// [`Self::with_noise`], with the correlations of the subdetector's default.
+    pub(super) fn with_usual_correlations(self, subdetector: Subdetector) -> Self {
+        let usual = Conditions::DEFAULT.calibrations()[subdetector as usize].noise;
+        self.with_noise(&usual.map(|noise| noise.map(|value| (value / noise[0]).into())))
     }
 }

@@ -54,8 +54,7 @@ impl Calibration {
                 .map(|row| row.map(|value| value * covariance_scale)),
             noise: default.noise,
         };
-        let correlations = default.noise.map(|noise| noise.map(|value| (value / noise[0]).into()));
-        varied.with_noise(&correlations)
+        varied.with_usual_correlations(subdetector)
     }
 }
 

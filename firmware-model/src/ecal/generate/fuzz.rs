@@ -4,6 +4,7 @@ use lockstep_core::Coverage;
 use lockstep_core::ecal::Crystal;
 
 use super::crystal_at;
+use super::limits::probe;
 use super::samples::{SampleMaker, Samples, notable};
 use super::sized::Run;
 use crate::Rng;
@@ -14,6 +15,8 @@ const SWEEP_EVERY: u64 = 4;
 const SWEEP_CHANNELS: u32 = 128;
 /// Shares no factor with the number of crystals, and spreads one event over the whole detector.
 const SWEEP_STRIDE: u64 = 46_877;
+/// With fewer calibrations than this, their probes would only repeat.
+const MANY_CALIBRATIONS: usize = 256;
 
 /// The state of one event.
 pub struct Fuzzer {
@@ -62,6 +65,9 @@ impl Fuzzer {
             (conditions.calibration(crystal), conditions.parameters(crystal.subdetector()));
         let mut maker = SampleMaker { calibration, parameters, rng };
         let samples = match self.previous {
+            _ if conditions.calibrations().len() >= MANY_CALIBRATIONS && maker.rng.one_in(6) => {
+                probe(crystal, calibration, parameters)
+            }
             _ if !self.reached.has(wanted) => maker.aim_at(wanted),
             Some((_, previous)) if maker.rng.one_in(16) => maker.edited(previous),
             _ => maker.any(),

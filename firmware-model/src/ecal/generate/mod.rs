@@ -1,6 +1,7 @@
 //! Seeded events: simulated pulses in distinct crystals, or small events made to find faults.
 
 mod fuzz;
+mod limits;
 mod samples;
 mod simulate;
 mod sized;

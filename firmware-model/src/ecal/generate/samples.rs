@@ -148,7 +148,7 @@ impl SampleMaker<'_> {
     }
 
     /// A few counts about the pedestal, where ties and small thresholds abound.
-    fn ripple(&mut self) -> Samples {
+    pub fn ripple(&mut self) -> Samples {
         let (reach, pedestal) = (self.rng.pick([0, 1, 2, 4, 8]), self.calibration.mean[0] + 0.5);
         let lowest = pedestal - self.rng.below(3) as f32;
         from_fn(|_| Sample::clipped(Gain::X12, (lowest + self.rng.between(0, reach) as f32) as u16))
@@ -185,7 +185,7 @@ impl SampleMaker<'_> {
     }
 
     /// A pulse at any time, and mostly near the limits of being in time.
-    fn displaced(&mut self) -> Samples {
+    pub fn displaced(&mut self) -> Samples {
         let reach = self.rng.pick([0.3, 1.0, 6.0]);
         let signal =
             Signal::pulse(self.calibration, self.height(), uniform(self.rng, -reach, reach));

@@ -12,6 +12,9 @@ use crate::f150::inside_out::fit::{Line, Parabola, Point, distance};
 use crate::f150::polar::{HALF_TURN, wrap};
 use crate::f150::{Case, Cut, Slice};
 
+/// The tries at a value that moves in coarse steps.
+const MANY_TRIES: u32 = 1500;
+
 /// A cluster of one pixel or two, by its centre in half pixels.
 #[derive(Clone, Copy)]
 pub struct Spot<'a> {
@@ -109,7 +112,7 @@ impl Generator<'_> {
         let target = self.target(slice, quantity, rng);
         let mut best = (i64::MAX, shot);
         // One half pixel is thousands of counts of curvature, so an exact value takes many tries.
-        for _ in 0..if quantity == Quantity::Curvature { 1500 } else { 150 } {
+        for _ in 0..if quantity == Quantity::Curvature { MANY_TRIES } else { 150 } {
             let Some(value) = self.measure(slice, &shot, quantity) else { break };
             let miss = target - value;
             if miss.abs() < best.0 {
@@ -125,6 +128,23 @@ impl Generator<'_> {
             shot.helix.z0 += rng.real(-0.02, 0.02);
         }
         best.1
+    }
+
+    /// A shot whose nearest two seed hits are as far apart as the cut asks, or one count less.
+    ///
+    /// Radii jump from module to module, so no parameter steers them. Tracks are drawn until one fits.
+    pub(super) fn aim_at_gap(&self, slice: &Slice, mut shot: Shot, rng: &mut Rng) -> Shot {
+        let wanted = self.cuts.get(Cut::Gap) - rng.pick([0, 1]);
+        for _ in 0..MANY_TRIES {
+            let radii = shot.seed.map(|layer| Some(i64::from(shot.hit(self.pixels, layer)?.rad())));
+            if let [Some(inner), Some(middle), Some(outer)] = radii
+                && (middle - inner).min(outer - middle) == wanted
+            {
+                break;
+            }
+            shot.helix = Helix::within(slice, rng);
+        }
+        shot
     }
 
     fn target(&self, slice: &Slice, quantity: Quantity, rng: &mut Rng) -> i64 {

@@ -7,10 +7,10 @@ use super::fuzzer::{Feature, Fuzzer, ROOM};
 use super::helix::Helix;
 use super::pixel;
 use crate::f150::Case::*;
-use crate::f150::Slice;
 use crate::f150::geometry::Sensor;
 use crate::f150::inside_out::PASSES;
 use crate::f150::slicing::LAYERS;
+use crate::f150::{Cut, Cuts, Slice};
 use crate::sizes::Size;
 
 /// The words of a track.
@@ -109,6 +109,11 @@ fn twins(fuzzer: &mut Fuzzer, writer: &mut Writer) {
 
 fn track_at_a_cut(fuzzer: &mut Fuzzer, writer: &mut Writer) {
     let (slice, shot, mut layers) = draw(fuzzer);
+    // No two layers are as near as the default gap.
+    if fuzzer.generator.cuts.get(Cut::Gap) > Cuts::DEFAULT.get(Cut::Gap) && fuzzer.rng.one_in(4) {
+        let shot = fuzzer.generator.aim_at_gap(slice, shot, &mut fuzzer.rng);
+        return write_hits(fuzzer, &shot, layers, writer);
+    }
     let choices = [(); 3].map(|()| fuzzer.rng.pick(Quantity::ALL));
     let (quantity, _) =
         *choices.iter().find(|&&(_, case)| !fuzzer.reached.has(case)).unwrap_or(&choices[0]);

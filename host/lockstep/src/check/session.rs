@@ -147,6 +147,7 @@ impl Session {
             job,
             target: bare_target,
             events,
+            has_feedback: roles.has_feedback(),
             timeout,
             seed,
             replay,

@@ -24,7 +24,7 @@ const SEARCH_CALL_TIMEOUT: Duration = Duration::from_secs(10);
 /// The most events and bytes in a batch of a search. Each batch starts a design afresh, which takes
 /// time, and each waits for the feedback of an earlier one.
 const CXX_BATCH: (usize, usize) = (2048, 256 << 10);
-const RTL_BATCH: (usize, usize) = (512, 32 << 10);
+const RTL_BATCH: (usize, usize) = (512, 128 << 10);
 const LEAST_BATCH: usize = 8;
 /// A batch is also cut to about this effort, as a search cannot end or report in the middle of one.
 const BATCH_EFFORT: Duration = Duration::from_millis(500);

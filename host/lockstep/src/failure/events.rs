@@ -27,3 +27,11 @@ pub fn first_events(batch: &Batch, count: usize) -> Batch {
 pub fn bytes(events: &Batch) -> usize {
     events.streams.iter().map(|stream| stream.words.view().bytes().len()).sum()
 }
+
+/// A copy of `events` in which `write` supplies the words of the one at `position`.
+pub fn replaced(events: &Batch, position: usize, write: impl FnOnce(&mut Batch)) -> Batch {
+    let mut copy = excerpt(events, 0..position);
+    write(&mut copy);
+    (position + 1..events.events()).for_each(|later| copy.push_event(events.event(later)));
+    copy
+}

@@ -23,6 +23,8 @@ pub struct Rig {
     /// The job's target, without the wrappers that inject faults and catch aborts.
     pub target: Option<Arc<dyn Target>>,
     pub events: Arc<dyn Events>,
+    /// Whether designs tell what they compare.
+    pub has_feedback: bool,
     pub timeout: Duration,
     pub seed: Option<u64>,
     pub replay: Option<Replay>,

@@ -5,6 +5,7 @@ mod candidates;
 mod describe;
 mod events;
 mod found;
+mod mender;
 mod record;
 mod replay;
 mod reproducer;

@@ -12,10 +12,12 @@ use lockstep_host::runner::{Checker, Job};
 use lockstep_sim::STALLS_PORT;
 
 use super::abort::Abort;
-use super::events::{bytes, excerpt};
+use super::events::{bytes, excerpt, replaced};
 use super::found::Found;
+use super::mender::{Mender, redrafted};
 use crate::Result;
 use crate::pipelines::Events;
+use crate::pipelines::user::events::{busy_count, keep_busy};
 
 /// The most candidates in one call of the target, and the most bytes.
 const CALL_EVENTS: usize = 128;
@@ -31,6 +33,8 @@ const MAX_SIMPLIFICATIONS: usize = 300;
 /// A failure that needs hundreds of events runs them all for each change to each of them. Shrinking
 /// ends once so many events have run beside the ones that were changed.
 const MAX_TRIED_EVENTS: usize = 1 << 17;
+/// Lengths and checksums are mended in so many of a failure's last events.
+const MENDED_EVENTS: usize = 2;
 /// How often a failure must repeat not to be called flaky.
 const REPEATS: usize = 3;
 /// How many events are tried alone before a command is said to fail on everything.
@@ -57,6 +61,7 @@ struct Trials<'a> {
     shared: Option<Checker<'a>>,
     /// How many more events its candidates may have.
     events_left: usize,
+    most_pieces: usize,
 }
 
 /// What came of some events.
@@ -80,9 +85,15 @@ impl<'a> Shrinker<'a> {
         if !shrink {
             return Ok(Some((isolated, confirmed)));
         }
-        if isolated.events() == 1 && !self.found.symptom.is_of_a_batch() {
+        let is_of_a_batch = self.found.symptom.is_of_a_batch();
+        let cut = if is_of_a_batch {
+            isolated.clone()
+        } else {
+            self.trials(None).shrink_mended(isolated.clone())?
+        };
+        if cut.events() == 1 && !is_of_a_batch {
             let shared = Some(Checker::new(self.job, 0, 1)?);
-            let mut small = self.trials(shared).shrink(isolated.clone())?;
+            let mut small = self.trials(shared).shrink(cut.clone())?;
             // Of the candidates in one call, only the first decides what RTL holds at power-up.
             if small.event(0).words::<u32>(STALLS_PORT).iter().any(|&stalls| stalls != 0) {
                 small = self.trials(None).shrink(small)?;
@@ -91,7 +102,7 @@ impl<'a> Shrinker<'a> {
                 return Ok(Some((isolated, case)));
             }
         }
-        let small = self.trials(None).shrink(isolated.clone())?;
+        let small = self.trials(None).shrink(cut)?;
         // Once stopped, nothing can be confirmed any more.
         let case = if self.job.patience.is_stopped() {
             Some(confirmed)
@@ -120,7 +131,7 @@ impl<'a> Shrinker<'a> {
     }
 
     fn trials(&'a self, shared: Option<Checker<'a>>) -> Trials<'a> {
-        Trials { shrinker: self, shared, events_left: usize::MAX }
+        Trials { shrinker: self, shared, events_left: usize::MAX, most_pieces: MAX_PIECES }
     }
 
     /// The given ports of some events of some batches.
@@ -208,33 +219,15 @@ fn run(checker: &mut Checker<'_>, first_event: u64, candidates: &[Batch]) -> Res
     }
 }
 
-/// A copy of `events` in which `write` supplies the words of the one at `position`.
-fn replaced(events: &Batch, position: usize, write: impl FnOnce(&mut Batch)) -> Batch {
-    let mut copy = excerpt(events, 0..position);
-    write(&mut copy);
-    (position + 1..events.events()).for_each(|later| copy.push_event(events.event(later)));
-    copy
-}
-
 impl Trials<'_> {
     fn shrink(&mut self, mut events: Batch) -> Result<Batch> {
-        let structure = self.shrinker.structure;
         let mut before = usize::MAX;
         self.events_left = MAX_TRIED_EVENTS;
         // Simpler fields can free parts that were needed before.
         while bytes(&events) < before {
             before = bytes(&events);
             for position in (0..events.events()).rev() {
-                for level in 0..structure.levels().len() {
-                    let parts = |events: &Batch| structure.parts(events.event(position), level);
-                    let keep = |events: &Batch, keep: &[bool]| {
-                        replaced(events, position, |smaller| {
-                            structure.keep(events.event(position), level, keep, smaller);
-                            smaller.end_event();
-                        })
-                    };
-                    events = self.minimise(events, parts, keep)?;
-                }
+                events = self.drop_parts(events, position, Some)?;
                 events = self.simplify(events, position)?;
             }
             if events.events() > 1 {
@@ -244,9 +237,48 @@ impl Trials<'_> {
         Ok(events)
     }
 
+    /// Drops and empties words, with the lengths and checksums that guard the fault mended.
+    fn shrink_mended(&mut self, mut events: Batch) -> Result<Batch> {
+        // Each candidate now takes several runs.
+        self.most_pieces = MIN_PIECES;
+        let shapes = self.shrinker.structure.shapes();
+        for position in (0..events.events()).rev().take(MENDED_EVENTS) {
+            let Some(mut mender) = Mender::new(self.shrinker.found, &events, position) else {
+                break;
+            };
+            events = self.drop_parts(events, position, |candidate| mender.mended(candidate))?;
+            let busy = |events: &Batch| busy_count(shapes, events.event(position));
+            events = self.minimise(events, busy, |events, keep| {
+                let draft = keep_busy(shapes, events.event(position), keep);
+                mender.mended(redrafted(events, position, draft, shapes))
+            })?;
+        }
+        Ok(events)
+    }
+
+    /// Drops the parts of one event, level by level. Each candidate passes through `finish`, which may refuse it.
+    fn drop_parts(
+        &mut self,
+        mut events: Batch,
+        position: usize,
+        mut finish: impl FnMut(Batch) -> Option<Batch>,
+    ) -> Result<Batch> {
+        let structure = self.shrinker.structure;
+        for level in 0..structure.levels().len() {
+            let parts = |events: &Batch| structure.parts(events.event(position), level);
+            events = self.minimise(events, parts, |events, keep| {
+                finish(replaced(events, position, |smaller| {
+                    structure.keep(events.event(position), level, keep, smaller);
+                    smaller.end_event();
+                }))
+            })?;
+        }
+        Ok(events)
+    }
+
     fn fewest_events(&mut self, events: Batch) -> Result<Batch> {
         let keep = |events: &Batch, keep: &[bool]| {
-            excerpt(events, (0..keep.len()).filter(|&position| keep[position]))
+            Some(excerpt(events, (0..keep.len()).filter(|&position| keep[position])))
         };
         self.minimise(events, Batch::events, keep)
     }
@@ -256,23 +288,23 @@ impl Trials<'_> {
         &mut self,
         mut events: Batch,
         parts: impl Fn(&Batch) -> usize,
-        keep: impl Fn(&Batch, &[bool]) -> Batch,
+        mut keep: impl FnMut(&Batch, &[bool]) -> Option<Batch>,
     ) -> Result<Batch> {
         let coarsest = if self.shared.is_some() { 16 } else { 2 };
         let mut pieces = coarsest;
         loop {
             let count = parts(&events);
-            let most = (PIECES_BYTES / bytes(&events).max(1)).clamp(MIN_PIECES, MAX_PIECES);
+            let most = (PIECES_BYTES / bytes(&events).max(1)).clamp(MIN_PIECES, self.most_pieces);
             pieces = pieces.min(count).min(most);
             let alone = if pieces > 1 { pieces } else { 0 };
             let all_but = if pieces == 2 { 0 } else { pieces };
             let candidates = (0..alone)
                 .map(|piece| (piece, true))
                 .chain((0..all_but).map(|piece| (piece, false)));
-            let candidates = candidates.map(|(piece, is_kept)| {
+            let candidates = candidates.filter_map(|(piece, is_kept)| {
                 let mask: Vec<_> =
                     (0..count).map(|part| (part * pieces / count == piece) == is_kept).collect();
-                (is_kept, keep(&events, &mask))
+                Some((is_kept, keep(&events, &mask)?))
             });
             let is_smaller = |(_, candidate): &(bool, Batch)| {
                 bytes(candidate) < bytes(&events) || parts(candidate) < count

@@ -137,6 +137,11 @@ pub trait Events: Send + Sync {
     fn small_bytes(&self) -> usize {
         4096
     }
+
+    /// Whether the user's code repairs or rejects each event, so that no other may change one.
+    fn is_repaired(&self) -> bool {
+        false
+    }
 }
 
 /// What is wrong with an event in a user's file.

@@ -133,6 +133,10 @@ impl Events for Adapted {
         }
     }
 
+    fn is_repaired(&self) -> bool {
+        self.repair.is_some()
+    }
+
     fn small_bytes(&self) -> usize {
         self.events.small_bytes()
     }

@@ -13,18 +13,23 @@ use crate::pipelines::user::events::{below, mostly_small};
 /// No list of the corpus has more entries than this, or more bytes.
 const MAX_ENTRIES: usize = 2048;
 const MAX_BYTES: usize = 32 << 20;
-const MAX_PROBES: usize = 256;
 /// How many of the events before it an entry keeps, for a design that has state.
 const HISTORY: usize = 3;
-/// An event that is larger than the smallest by more bytes than this is chosen less often, as its
-/// mutants are slow.
-const CHEAP_BYTES: usize = 128;
+/// An event that costs more than the cheapest by more comparisons than this is chosen less often, so
+/// that the mutants of each event get about the same time.
+const CHEAP_WORK: usize = 512;
+/// The last of so many entries that are drawn for one mutant is taken whatever it costs.
+const DRAWS: usize = 32;
 
-/// An event, and what the designs compared in it.
+/// An event, and what one design compared in it.
 pub struct Entry {
     /// The event comes last.
     pub events: Batch,
     pub comparisons: Vec<Comparison>,
+    /// Which design that was: 0 for the reference, and 1 for the target.
+    pub side: usize,
+    /// How many comparisons the designs made for it, as far as they said.
+    work: usize,
 }
 
 /// Entries from the oldest to the newest. The oldest make room.
@@ -52,12 +57,10 @@ pub struct Pool {
     pub novel: List,
     /// Those of them that first took a branch, or first made a comparison equal.
     pub milestones: List,
-    /// Recent events with nothing new. A mutant whose checksum is wrong gets it mended from here.
-    probes: List,
     /// From the oldest to the newest.
     goals: Vec<Goal>,
-    /// The size of the smallest event that has had a new feature.
-    least_bytes: Option<usize>,
+    /// The work of the cheapest event that has had a new feature.
+    least_work: Option<usize>,
 }
 
 pub struct Corpus {
@@ -74,7 +77,7 @@ impl Entry {
         let mut events = like(&inputs.streams[..ports]);
         (position.saturating_sub(history)..=position)
             .for_each(|kept| events.push_event(inputs.event(kept)));
-        Self { events, comparisons: Vec::new() }
+        Self { events, comparisons: Vec::new(), side: 0, work: 0 }
     }
 
     pub fn event(&self) -> Event<'_> {
@@ -83,12 +86,6 @@ impl Entry {
 
     fn bytes(&self) -> usize {
         bytes(&self.events) + size_of_val(&self.comparisons[..])
-    }
-
-    /// The size of the event itself.
-    fn event_bytes(&self) -> usize {
-        let last = self.events.streams.iter().filter_map(|it| it.event(it.events() - 1));
-        last.map(|words| words.bytes().len()).sum()
     }
 }
 
@@ -99,7 +96,7 @@ impl List {
 
     pub fn push(&mut self, entry: Arc<Entry>) {
         while self.is_full() {
-            self.drop_oldest();
+            self.bytes -= self.entries.pop_front().map_or(0, |oldest| oldest.bytes());
         }
         self.bytes += entry.bytes();
         self.entries.push_back(entry);
@@ -109,56 +106,47 @@ impl List {
         self.entries.iter().map(|entry| &**entry)
     }
 
-    pub fn get(&self, index: usize) -> Option<&Entry> {
-        self.entries.get(index).map(|entry| &**entry)
+    pub fn get(&self, index: usize) -> Option<&Arc<Entry>> {
+        self.entries.get(index)
     }
 
-    fn drop_oldest(&mut self) {
-        self.bytes -= self.entries.pop_front().map_or(0, |oldest| oldest.bytes());
-    }
-
-    fn any(&self, rng: &mut Rng) -> Option<&Entry> {
+    fn any(&self, rng: &mut Rng) -> Option<&Arc<Entry>> {
         self.get(below(rng, self.entries.len()))
     }
 
     /// Mostly one of the newest, which have been mutated least.
-    fn recent(&self, rng: &mut Rng) -> Option<&Entry> {
+    fn recent(&self, rng: &mut Rng) -> Option<&Arc<Entry>> {
         self.get(recent(rng, self.entries.len()))
     }
 }
 
-fn recent(rng: &mut Rng, count: usize) -> usize {
+/// An index below `count`, and mostly one of the last.
+pub fn recent(rng: &mut Rng, count: usize) -> usize {
     count.saturating_sub(1 + mostly_small(rng, count))
 }
 
 impl Pool {
-    /// An entry to mutate, perhaps with a comparison to aim at.
-    pub fn choose(&self, rng: &mut Rng) -> Option<(&Entry, Option<Comparison>)> {
+    /// An entry to mutate, with one of its comparisons to aim at.
+    pub fn choose(&self, rng: &mut Rng) -> Option<(&Arc<Entry>, Option<Comparison>)> {
         let goal =
-            |index: usize| self.goals.get(index).map(|goal| (&*goal.entry, Some(goal.comparison)));
-        let mut attempt = || {
-            let (entry, comparison) = match rng.below(12) {
+            |index: usize| self.goals.get(index).map(|goal| (&goal.entry, Some(goal.comparison)));
+        let mut draw = |is_last: bool| {
+            let (entry, comparison) = match rng.below(9) {
                 0 | 1 => goal(below(rng, self.goals.len()))?,
                 2 | 3 => goal(recent(rng, self.goals.len()))?,
                 4 | 5 => (self.milestones.recent(rng)?, None),
                 6 => (self.milestones.any(rng)?, None),
                 7 => (self.novel.recent(rng)?, None),
-                8 => (self.novel.any(rng)?, None),
-                _ => {
-                    // What turned it away is likely to be among the last things compared.
-                    let probe = self.probes.any(rng).filter(|probe| self.affords(probe, rng))?;
-                    let late = probe.comparisons.get(recent(rng, probe.comparisons.len()));
-                    return Some((probe, late.copied()));
-                }
+                _ => (self.novel.any(rng)?, None),
             };
             let any = entry.comparisons.get(below(rng, entry.comparisons.len())).copied();
-            self.affords(entry, rng).then(|| (entry, comparison.or(any).filter(|_| rng.one_in(2))))
+            (is_last || self.affords(entry, rng)).then_some((entry, comparison.or(any)))
         };
-        (0..16).find_map(|_| attempt())
+        (1..=DRAWS).find_map(|drawn| draw(drawn == DRAWS))
     }
 
     fn affords(&self, entry: &Entry, rng: &mut Rng) -> bool {
-        below(rng, entry.event_bytes()) < self.least_bytes.unwrap_or(0) + CHEAP_BYTES
+        below(rng, entry.work) < self.least_work.unwrap_or(0) + CHEAP_WORK
     }
 }
 
@@ -182,7 +170,11 @@ impl Corpus {
     /// A process leaves out the features that it has reported before, so what it reports depends on
     /// which batches it ran. Only what is new to the whole search, or sampled, may therefore count.
     pub fn learn(&mut self, inputs: &Batch, ports: usize, sides: [&Batch; 2]) {
-        let mut probes = 0;
+        let mut sampled_work = vec![0; inputs.events()];
+        for (position, words) in sides.iter().flat_map(|outputs| &outputs.traces) {
+            let trace = Trace::new(words);
+            sampled_work[*position] += if trace.is_sampled { trace.work } else { 0 };
+        }
         for (side, outputs) in sides.into_iter().enumerate() {
             for (position, words) in &outputs.traces {
                 let (trace, offset) = (Trace::new(words), side * trace::FEATURES);
@@ -192,7 +184,14 @@ impl Corpus {
                 }
                 let entry = std::cell::LazyCell::new(|| {
                     let comparisons = trace.comparisons().collect();
-                    Arc::new(Entry { comparisons, ..Entry::of(inputs, ports, *position, HISTORY) })
+                    let work =
+                        sampled_work[*position].max(trace.work).min(u32::MAX.into()) as usize;
+                    Arc::new(Entry {
+                        comparisons,
+                        side,
+                        work,
+                        ..Entry::of(inputs, ports, *position, HISTORY)
+                    })
                 });
                 for comparison in trace.comparisons() {
                     self.approach(offset + comparison.met, comparison, is_milestone, || {
@@ -200,21 +199,15 @@ impl Corpus {
                     });
                 }
                 if is_novel {
-                    let least = self.pool.least_bytes.get_or_insert(usize::MAX);
-                    *least = entry.event_bytes().min(*least);
+                    let least = self.pool.least_work.get_or_insert(usize::MAX);
+                    *least = entry.work.min(*least);
                 }
                 if is_milestone {
                     self.pool.milestones.push(Arc::clone(&entry));
                 } else if is_novel {
                     self.pool.novel.push(Arc::clone(&entry));
-                } else if probes < MAX_PROBES / 2 * (side + 1) {
-                    probes += 1;
-                    self.pool.probes.push(Arc::clone(&entry));
                 }
             }
-        }
-        while self.pool.probes.entries.len() > MAX_PROBES {
-            self.pool.probes.drop_oldest();
         }
         self.list_goals();
     }

@@ -15,6 +15,8 @@ pub(crate) const BRANCHES: &str = "-fsanitize-coverage=trace-pc";
 
 /// The number of features that a design can have.
 pub const FEATURES: usize = 1 << 22;
+/// One call of a batch in this many, from its first on, is always sampled. So is its last.
+pub const WATCHED_EVERY: usize = 4;
 /// As in `trace.cpp`.
 const KINDS: usize = 4;
 const TIMES_EQUAL: usize = 2;
@@ -26,7 +28,7 @@ pub struct Trace<'a> {
     /// Whether the call is one of a sample that report their comparisons with no new feature.
     pub is_sampled: bool,
     /// How many comparisons the call made. A call with few may leave that unsaid, as 0.
-    pub(crate) work: u64,
+    pub work: u64,
     features: &'a [u64],
     comparisons: &'a [u64],
 }
@@ -40,6 +42,8 @@ pub struct Comparison {
     pub width: u32,
     /// A feature of the group in which [`has_met`] finds whether they were ever equal.
     pub met: usize,
+    /// Whether the same comparison found equal numbers at another time in the call.
+    pub was_equal: bool,
 }
 
 /// The object file that traced code must be linked with.
@@ -62,10 +66,15 @@ pub fn is_milestone(feature: usize, group: u64) -> bool {
 }
 
 impl Comparison {
-    /// How far apart the numbers are, if they may wrap round.
+    /// The first number less the second, if they may wrap round.
+    pub fn difference(self) -> i64 {
+        let ([left, right], unused) = (self.operands, u64::BITS - self.width);
+        (left.wrapping_sub(right) << unused) as i64 >> unused
+    }
+
+    /// The size of that difference.
     pub fn distance(self) -> u64 {
-        let ([left, right], mask) = (self.operands, u64::MAX >> (u64::BITS - self.width));
-        (left.wrapping_sub(right) & mask).min(right.wrapping_sub(left) & mask)
+        self.difference().unsigned_abs()
     }
 }
 
@@ -89,6 +98,7 @@ impl<'a> Trace<'a> {
             operands: [left, right],
             width: u32::from(place as u8).clamp(1, 8) * u8::BITS,
             met: (((place >> 8) as u16 as usize * KINDS + TIMES_EQUAL) * 64) % FEATURES,
+            was_equal: place >> 24 != 0,
         })
     }
 }

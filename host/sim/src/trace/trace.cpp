@@ -13,7 +13,7 @@
 #pragma GCC target("popcnt")
 #endif
 
-extern "C" size_t lockstep_trace_take(const uint64_t **words);
+extern "C" size_t lockstep_trace_take(size_t position, size_t calls, const uint64_t **words);
 // While this is set, comparisons of integers are not noted.
 __attribute__((visibility("hidden"))) bool lockstep_trace_is_paused;
 
@@ -23,11 +23,11 @@ namespace {
 const uint32_t SITES = 1 << 14;
 enum Kind { DIFFERING_BITS, DISTANCE, TIMES_EQUAL, TIMES_TAKEN, KINDS };
 const size_t MAX_FEATURES = 1 << 16, MAX_COMPARISONS = 256;
-// A call that reaches nothing new still reports its comparisons if it is one in this many, or if it
-// made so many that a report costs little beside it.
-const uint64_t SAMPLED = 8, COSTLY = 4096;
+// A call that reaches nothing new still reports its comparisons if its position is a multiple of
+// the first number, if it is the last, or if it made so many that a report costs little beside it.
+const uint64_t WATCHED_EVERY = 4, COSTLY = 4096;
 // Random inputs soon meet operands that are both below this.
-const uint64_t SMALL = 8;
+const uint64_t SMALL = 4;
 
 struct Operands {
     uint64_t left, right;
@@ -104,7 +104,7 @@ void report_operands(uint64_t *&next, uint64_t start) {
         const Operands *before = nullptr;
         for (const Operands *it : {&seen.last, &seen.nearest, &seen.first}) {
             if (next == end || (it->left | it->right) < SMALL || (before && !memcmp(it, before, sizeof *it))) continue;
-            *next++ = seen.site << 8 | seen.bytes, *next++ = it->left, *next++ = it->right;
+            *next++ = (seen.times_equal > 0) << 24 | seen.site << 8 | seen.bytes, *next++ = it->left, *next++ = it->right;
             before = it;
         }
     }
@@ -157,10 +157,10 @@ void __sanitizer_cov_trace_pc() {
     if (!times_taken[edge]++) taken[taken_count++ % SITES] = edge;
 }
 
-// Ends a call, and gives the length of its report. That is twice the number of new features, plus one
-// if the call is a sampled one, plus 2^24 for each comparison made; then the features;
-// then three words for each comparison.
-size_t lockstep_trace_take(const uint64_t **words) {
+// Ends the call at a position among so many, and gives the length of its report. That is twice the number
+// of new features, plus one if the call is a sampled one, plus 2^24 for each comparison made; then the
+// features; then three words for each comparison.
+size_t lockstep_trace_take(size_t position, size_t calls, const uint64_t **words) {
     uint64_t *next = report + 1, hash = 0, comparisons_made = 0;
     for (size_t index = 0; index < taken_count && index < SITES; index++) {
         report_new(next, taken[index], TIMES_TAKEN, count_feature(times_taken[taken[index]]));
@@ -175,8 +175,7 @@ size_t lockstep_trace_take(const uint64_t **words) {
         hash = (hash + seen.last.left - seen.last.right) * 0x9e3779b97f4a7c15;
         comparisons_made += seen.times, slots[seen.site] = 0;
     }
-    // The sample depends on this call alone, so it is the same on any number of threads.
-    const bool is_sampled = (hash >> 40) % SAMPLED == 0 || comparisons_made > COSTLY;
+    const bool is_sampled = position % WATCHED_EVERY == 0 || position + 1 == calls || comparisons_made > COSTLY;
     report[0] = 2 * (next - report - 1) + is_sampled, *words = report;
     if (report[0]) report_operands(next, hash >> 44), report[0] += comparisons_made << 24;
     taken_count = compared_count = previous = 0;

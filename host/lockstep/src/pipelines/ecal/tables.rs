@@ -81,7 +81,13 @@ impl Tables {
     pub fn random(rng: &mut Rng) -> Self {
         let parameters = SUBDETECTORS.map(|part| Parameters::random(part, rng));
         Self::in_turns(parameters, RANDOM_VARIANTS, |crystal| {
-            Calibration::random(crystal.subdetector(), rng)
+            let (part, is_tuned) = (crystal.subdetector(), rng.one_in(2));
+            let drawn = Calibration::random(part, rng);
+            if is_tuned {
+                drawn.tuned_to_a_limit(crystal, &parameters[part as usize], rng)
+            } else {
+                drawn
+            }
         })
     }
 

@@ -23,7 +23,7 @@
 extern "C" {
 void lockstep_call(lockstep_argument *arguments);
 // Only in an instrumented build: `trace.cpp`.
-__attribute__((weak)) size_t lockstep_trace_take(const uint64_t **words);
+__attribute__((weak)) size_t lockstep_trace_take(size_t position, size_t calls, const uint64_t **words);
 // Only under the address sanitizer.
 __attribute__((weak)) void __asan_poison_memory_region(const void *, size_t);
 __attribute__((weak)) void __asan_unpoison_memory_region(const void *, size_t);
@@ -145,10 +145,10 @@ struct Console : std::streambuf {
 // size and given bytes of each call, those bytes, and a pattern for the rest of its memory.
 void perform(const std::vector<Part> &request) {
     shared->wall_limit = request[0].number(0), shared->cpu_limit = request[0].number(1);
-    const size_t count = request.size() / 4;
+    const size_t calls = request[0].number(2), count = request.size() / 4;
     arguments.resize(count), arenas.resize(count);
     std::vector<Part> given(count), reply;
-    for (size_t call = 0; call < request[0].number(2); call++) {
+    for (size_t call = 0; call < calls; call++) {
         for (size_t index = 0; index < count; index++) {
             const Part *parts = &request[1 + 4 * index], &sizes = parts[1], &pattern = parts[3];
             // A constant comes once, and stays where it is.
@@ -168,7 +168,7 @@ void perform(const std::vector<Part> &request) {
         shared->progress = shared->progress + 1;
 
         const uint64_t *trace = nullptr;
-        const size_t traced = lockstep_trace_take ? lockstep_trace_take(&trace) : 0;
+        const size_t traced = lockstep_trace_take ? lockstep_trace_take(call, calls, &trace) : 0;
         const Message kind = REPLY;
         reply = {part_of(kind), {reinterpret_cast<const unsigned char *>(trace), traced * sizeof *trace}};
         for (size_t index = 0; index < count; index++) {

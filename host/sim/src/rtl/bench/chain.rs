@@ -93,8 +93,9 @@ impl<'a> Chain<'a> {
     }
 
     fn end_trace(&mut self) {
-        if let Some(latest) = self.begun.last_mut() {
-            latest.trace = self.clocked.model.take_trace();
+        if let Some((position, latest)) = self.begun.iter_mut().enumerate().next_back() {
+            latest.trace =
+                self.clocked.model.take_trace(self.range.start + position, self.calls.len());
         }
     }
 

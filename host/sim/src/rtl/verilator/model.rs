@@ -19,7 +19,7 @@ pub struct Library {
     flush: unsafe extern "C" fn(*mut c_void, *const c_char),
     close: unsafe extern "C" fn(*mut c_void),
     /// Only in a library that was built for feedback.
-    take_trace: Option<unsafe extern "C" fn(*mut *const u64) -> usize>,
+    take_trace: Option<unsafe extern "C" fn(usize, usize, *mut *const u64) -> usize>,
     /// All zero.
     wires: Wires,
     _loaded: libloading::Library,
@@ -97,13 +97,13 @@ impl Model {
         }
     }
 
-    /// What the design has reached and compared since this was last asked.
-    pub fn take_trace(&mut self) -> Vec<u64> {
+    /// What the design has reached and compared since this was last asked, in one of so many calls.
+    pub fn take_trace(&mut self, call: usize, calls: usize) -> Vec<u64> {
         let Some(take) = self.library.take_trace else { return Vec::new() };
         let mut words = ptr::null();
         // SAFETY: it points to as many words as it says, which last until it is called again.
         unsafe {
-            let count = take(&mut words);
+            let count = take(call, calls, &mut words);
             std::slice::from_raw_parts(words, count).to_vec()
         }
     }

@@ -4,6 +4,7 @@
 //! it is some bits of consecutive words, that it is a sum or a parity, or that it counts words.
 
 use lockstep_core::Field;
+use lockstep_diff::Words;
 use lockstep_model::Rng;
 use lockstep_sim::trace::Comparison;
 
@@ -26,38 +27,51 @@ struct Wish {
     number: Field<'static>,
 }
 
-/// The draft is still to be made to conform.
+/// Guesses freely. The draft is still to be made to conform.
 pub fn aim(draft: &mut Draft, shapes: &[Shape], comparison: Comparison, rng: &mut Rng) {
-    let number = Field::new("", 0, comparison.width).encoded(lockstep_core::Encoding::Signed);
     // Beside the limit lies the other way out of a `<`.
-    let beside = rng.pick([0, 0, 0, 0, 0, 0, 1, -1]);
-    let [left, right] = comparison.operands;
-    let mut wishes = [(left, right), (right, left)].map(|(have, want)| Wish {
-        have: have & number.mask(),
-        want: want.wrapping_add_signed(beside) & number.mask(),
-        number,
-    });
-    wishes.rotate_left(below(rng, 2));
-    let (first, by_field) = (below(rng, shapes.len()), !rng.one_in(3));
-    let inputs = (first..shapes.len()).chain(0..first);
-    let mut inputs = inputs.filter(|&input| !shapes[input].is_records);
-    let Some(input) = inputs.clone().next() else { return };
-    let orders = rng.pick([[false, true], [true, false]]);
+    let wishes = Wish::both(comparison, rng.pick([0, 0, 0, 0, 0, 0, 1, -1]), rng);
     let before = rng.one_in(ALONE_ODDS).then(|| draft.clone());
-    let is_found = !rng.one_in(3)
-        && inputs.any(|input| {
-            wishes.iter().any(|wish| {
-                by_field && wish.replace_field(draft, &shapes[input], input, rng).is_some()
-                    || orders
-                        .iter()
-                        .any(|&order| wish.replace_bits(draft, input, order, rng).is_some())
-            })
-        });
-    if !is_found {
-        wishes[0].shift(draft, shapes, input, rng);
-    } else if let Some(before) = before {
+    let ways = &WAYS[rng.pick([0, 0, 1, 2, WAYS.len(), WAYS.len()])..];
+    if fulfil(wishes, ways, draft, shapes, rng)
+        && let Some(before) = before
+    {
         clear_unchanged(draft, &before);
     }
+}
+
+/// The same with the likeliest guess, and no other change.
+pub fn mend(draft: &mut Draft, shapes: &[Shape], comparison: Comparison, rng: &mut Rng) {
+    fulfil(Wish::both(comparison, 0, rng), &WAYS, draft, shapes, rng);
+}
+
+/// Replaces a number in an input, if it is found there.
+type Way = fn(Wish, &mut Words, &Shape, &mut Rng) -> Option<()>;
+
+/// From the least likely to find a number by chance to the most.
+const WAYS: [Way; 3] = [Wish::replace_field, Wish::replace_bytes, Wish::replace_bits];
+
+/// Tells whether either number was found. If not, it is taken to be computed.
+fn fulfil(
+    wishes: [Wish; 2],
+    ways: &[Way],
+    draft: &mut Draft,
+    shapes: &[Shape],
+    rng: &mut Rng,
+) -> bool {
+    let first = below(rng, shapes.len());
+    let mut inputs =
+        (first..shapes.len()).chain(0..first).filter(|&input| !shapes[input].is_records);
+    let is_found = ways.iter().any(|way| {
+        inputs.clone().any(|input| {
+            let Some(words) = &mut draft.0[input] else { return false };
+            wishes.iter().any(|&wish| way(wish, words, &shapes[input], rng).is_some())
+        })
+    });
+    if let Some(input) = inputs.next().filter(|_| !is_found) {
+        wishes[0].shift(draft, shapes, input, rng);
+    }
+    is_found
 }
 
 /// Clears the words around those that were changed.
@@ -95,18 +109,24 @@ fn occurrences(pattern: u64, width: u32, mut window: u128, mut shifts: u64) -> u
 }
 
 impl Wish {
+    /// Each number is to become the other plus `beside`. Their order is random.
+    fn both(comparison: Comparison, beside: i64, rng: &mut Rng) -> [Self; 2] {
+        let number = Field::new("", 0, comparison.width).encoded(lockstep_core::Encoding::Signed);
+        let [left, right] = comparison.operands;
+        rng.pick([[(left, right), (right, left)], [(right, left), (left, right)]]).map(
+            |(have, want)| Self {
+                have: have & number.mask(),
+                want: want.wrapping_add_signed(beside) & number.mask(),
+                number,
+            },
+        )
+    }
+
     fn difference(self) -> i128 {
         self.number.raw(self.want.wrapping_sub(self.have) & self.number.mask())
     }
 
-    fn replace_field(
-        self,
-        draft: &mut Draft,
-        shape: &Shape,
-        input: usize,
-        rng: &mut Rng,
-    ) -> Option<()> {
-        let words = draft.0[input].as_mut()?;
+    fn replace_field(self, words: &mut Words, shape: &Shape, rng: &mut Rng) -> Option<()> {
         let (view, indices) = (words.view(), searched(rng, words.len()));
         let places =
             indices.flat_map(|index| shape.fields.iter().map(move |values| (index, values)));
@@ -122,15 +142,45 @@ impl Wish {
         each_mut(words).nth(index).map(|word| values.set(word, new))
     }
 
+    /// Looks for whole bytes in either order: as many as were compared, and then fewer.
+    fn replace_bytes(self, words: &mut Words, shape: &Shape, rng: &mut Rng) -> Option<()> {
+        let (have, change) = (self.have.to_le_bytes(), (self.have ^ self.want).to_le_bytes());
+        let least = (self.have | self.want).max(1).ilog2() as usize / 8 + 1;
+        let (bytes, free) = (words.bytes_mut(), shape.free_bits());
+        let searched = searched(rng, bytes.len());
+        let mut counts = (least..=self.number.width as usize / 8).rev();
+        let (start, count, is_reversed) = counts.find_map(|count| {
+            let windows = searched.clone().zip(bytes[searched.clone()].windows(count));
+            let found = windows.filter_map(|(start, window)| {
+                let is_reversed = window.iter().rev().eq(&have[..count]);
+                (is_reversed || window.iter().eq(&have[..count])).then_some((
+                    start,
+                    count,
+                    is_reversed,
+                ))
+            });
+            any(rng, found)
+        })?;
+        for (place, change) in change[..count].iter().enumerate() {
+            let byte = start + if is_reversed { count - 1 - place } else { place };
+            bytes[byte] ^= change & free[byte % free.len()];
+        }
+        Some(())
+    }
+
+    fn replace_bits(self, words: &mut Words, shape: &Shape, rng: &mut Rng) -> Option<()> {
+        let orders = rng.pick([[false, true], [true, false]]);
+        orders.into_iter().find_map(|order| self.replace_bits_in_order(words, shape, order, rng))
+    }
+
     /// Takes the port for one string of bits, with its first word lowest unless `is_reversed`.
-    fn replace_bits(
+    fn replace_bits_in_order(
         self,
-        draft: &mut Draft,
-        input: usize,
+        words: &mut Words,
+        shape: &Shape,
         is_reversed: bool,
         rng: &mut Rng,
     ) -> Option<()> {
-        let words = draft.0[input].as_mut()?;
         let unit =
             Field::new("", 0, if words.width() > u64::BITS { u8::BITS } else { words.width() });
         let stride = lockstep_diff::bytes_per_word(unit.width);
@@ -149,10 +199,11 @@ impl Wish {
         });
         let (first, shifts) = any(rng, found)?;
         let shift = any(rng, (0..unit.width).filter(|shift| shifts >> shift & 1 != 0))?;
-        let mut change = u128::from(change) << shift;
+        let (mut change, free) = (u128::from(change) << shift, shape.free_bits());
         for index in (first..indices.len()).take(u128::BITS.div_ceil(unit.width) as usize) {
+            let free = unit.bits(&free[place(index).start % free.len()..][..stride]);
             let bytes = &mut bytes[place(index)];
-            unit.set_bits(bytes, unit.bits(bytes) ^ change as u64);
+            unit.set_bits(bytes, unit.bits(bytes) ^ change as u64 & free);
             change >>= unit.width;
         }
         Some(())
@@ -194,14 +245,14 @@ impl Wish {
         let start = rng.pick([0, anywhere, anywhere, count.saturating_sub(1)]);
         let mut words = each_mut(words).skip(start).peekable();
         let Some(word) = words.peek_mut() else { return };
-        let (field, old) = (values.field, values.get(word));
+        let old = values.get(word);
         let new = match way {
             1 => self.want,
             2 => old as u64 ^ self.have ^ self.want,
             3 => (old + self.difference()) as u64,
             _ => return spread(words, values, scaled(self.difference(), rng)),
         };
-        values.set(word, field.raw(new & field.mask()));
+        values.set(word, values.wrapped(new.into()));
     }
 }
 
@@ -228,7 +279,7 @@ fn spread<'a>(words: impl Iterator<Item = &'a mut [u8]>, values: &Values, mut am
 
 #[cfg(test)]
 mod tests {
-    use lockstep_diff::{Format, Port, Words};
+    use lockstep_diff::{Format, Port};
     use lockstep_model::{Draw, Style};
 
     use super::*;
@@ -241,7 +292,12 @@ mod tests {
         (0..200).any(|index| {
             let mut draft = Draft(vec![Some(Words::from_slice(8, &bytes))]);
             let mut rng = Draw::new(0, index, Style::Plain).rng();
-            aim(&mut draft, &shapes, Comparison { operands, width: 32, met: 0 }, &mut rng);
+            aim(
+                &mut draft,
+                &shapes,
+                Comparison { operands, width: 32, met: 0, was_equal: false },
+                &mut rng,
+            );
             draft
                 .0
                 .iter()

@@ -20,7 +20,8 @@ enum Pattern {
     Small(u32),
     /// One value for so many words, as from one source, and then another.
     Runs(usize),
-    Ramp,
+    /// Each value is the last one plus this step, and wraps round.
+    Ramp(i128),
 }
 
 /// A length in `words`. Counters, FIFOs and bursts break at powers of two.
@@ -59,7 +60,7 @@ pub fn fill(shape: &Shape, rng: &mut Rng, style: Style, count: usize) -> Words {
         let pattern = match if style == Style::Plain { u32::MAX } else { rng.below(16) } {
             0 | 1 => Pattern::Small(rng.between(1, values.field.width)),
             2 => runs(rng, count),
-            3 => Pattern::Ramp,
+            3 => Pattern::Ramp(step(rng, values)),
             _ => shared.unwrap_or(Pattern::Mixed(odds)),
         };
         let mut previous = values.nearest(0);
@@ -77,6 +78,13 @@ pub fn fill(shape: &Shape, rng: &mut Rng, style: Style, count: usize) -> Words {
     words
 }
 
+/// The step of a counter, an address or a slope.
+fn step(rng: &mut Rng, values: &Values) -> i128 {
+    let bits = rng.below(values.field.width);
+    let any = values.small(rng, bits) - values.nearest(0);
+    rng.pick([1, 1, 1 << bits, any]) * rng.pick([1, 1, -1])
+}
+
 fn runs(rng: &mut Rng, count: usize) -> Pattern {
     Pattern::Runs(if rng.one_in(2) { count } else { beside_power_of_two(rng, count) }.max(1))
 }
@@ -86,8 +94,10 @@ fn next(rng: &mut Rng, values: &Values, pattern: Pattern, index: usize, previous
         Pattern::Mixed(odds) => odds,
         Pattern::Small(bits) => return values.small(rng, bits),
         Pattern::Runs(run) if !index.is_multiple_of(run) => return previous,
-        Pattern::Ramp if index > 0 && values.contains(previous + 1) => return previous + 1,
-        Pattern::Runs(_) | Pattern::Ramp => 4,
+        Pattern::Ramp(step) if index > 0 && values.contains(values.wrapped(previous + step)) => {
+            return values.wrapped(previous + step);
+        }
+        Pattern::Runs(_) | Pattern::Ramp(_) => 4,
     };
     if rng.below(8) < odds { values.notable(rng, previous) } else { values.ordinary(rng) }
 }

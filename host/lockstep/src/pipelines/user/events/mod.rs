@@ -12,9 +12,10 @@ use anyhow::{Result, ensure};
 use lockstep_diff::{Batch, Event, Stream};
 use lockstep_model::Draw;
 
-pub use self::aim::aim;
+pub use self::aim::{aim, mend};
 pub use self::mutate::{below, mostly_small, stretch};
-pub use self::shape::{Draft, Empty, Length, Shape};
+pub use self::shape::{Draft, Empty, Length, Shape, each_mut};
+pub use self::shrink::{busy_count, keep_busy};
 pub use self::values::{Values, range};
 pub use self::varied::Varied;
 use crate::pipelines::variations::{Round, set};

@@ -105,6 +105,15 @@ impl Shape {
         }
     }
 
+    /// A word with a 1 in each bit that may vary. With no fields known, all may.
+    pub fn free_bits(&self) -> Vec<u8> {
+        let mut word = vec![0; bytes_per_word(self.width)];
+        self.fields.iter().for_each(|values| values.field.set_bits(&mut word, u64::MAX));
+        let bits = (0..self.width as usize).filter(|_| self.fields.is_empty());
+        bits.for_each(|bit| word[bit / 8] |= 1 << (bit % 8));
+        word
+    }
+
     pub fn is_empty_slot(&self, word: &[u8]) -> bool {
         self.empty.is_some() && is_zero(word)
     }
@@ -205,10 +214,10 @@ impl Draft {
             };
             let Some(words) = words else { continue };
             let before = std::mem::replace(words, Words::new(shape.width));
-            for share in indices.iter().map(|index| index * times..(index + 1) * times) {
-                if share.end <= before.len() {
-                    words.append(before.view().slice(share));
-                }
+            let whole = before.len().checked_div(times).unwrap_or(0);
+            for run in indices.chunk_by(|index, next| index + 1 == *next) {
+                let [start, end] = [run[0], run[0] + run.len()].map(|it| it.min(whole) * times);
+                words.append(before.view().slice(start..end));
             }
         }
     }

@@ -85,6 +85,22 @@ pub fn simplify(shapes: &[Shape], event: Event<'_>, candidates: &mut Batch) {
     }
 }
 
+/// How many words are not as plain as they can be.
+pub fn busy_count(shapes: &[Shape], event: Event<'_>) -> usize {
+    shapes.iter().map(|shape| busy_words(shape, event).len()).sum()
+}
+
+/// The event with those words made plain, but for the marked ones. It is still to be made to conform.
+pub fn keep_busy(shapes: &[Shape], event: Event<'_>, keep: &[bool]) -> Draft {
+    let (mut draft, mut marks) = (Draft::of(event, shapes), keep.iter());
+    for (input, shape) in shapes.iter().enumerate() {
+        for index in busy_words(shape, event).into_iter().filter(|_| marks.next() == Some(&false)) {
+            edit(&mut draft, input, index, |word| make_plain(shape, word));
+        }
+    }
+    draft
+}
+
 /// The indices of the words that are not as plain as they can be.
 fn busy_words(shape: &Shape, event: Event<'_>) -> Vec<usize> {
     let is_busy = |word: &[u8]| match shape.empty {

@@ -56,6 +56,11 @@ impl Values {
         self.field.set_bits(word, self.nearest(value) as u64);
     }
 
+    /// What the field holds of a number that may be too wide for it.
+    pub fn wrapped(&self, value: i128) -> i128 {
+        self.field.raw(value as u64 & self.field.mask())
+    }
+
     pub fn contains(&self, value: i128) -> bool {
         self.ranges.iter().any(|range| range.contains(&value))
     }
