@@ -97,6 +97,15 @@ DESIGNS = (
 )
 
 
+@dataclass(frozen=True)
+class Hunt:
+    is_won: bool
+    calls: float
+    """In a second of CPU time."""
+    inputs: float
+    """The same. One input of libFuzzer's holds several calls of a design with state."""
+
+
 def session_seconds(session: int) -> float:
     """The CPU time of a session's processes, with that of the children that they have reaped."""
     ticks = 0
@@ -171,18 +180,18 @@ class Bench:
             [self.clang, *flags, *sources, "-latomic", "-o", self.scratch / design.name], check=True
         )
 
-    def ours(self, design: Design, fault: int, seed: int) -> tuple[bool, float]:
-        """Whether the fault was found, and the calls in a second of CPU time."""
+    def ours(self, design: Design, fault: int, seed: int) -> Hunt:
         options = [f"--set=fault={fault}", f"--seed={seed}", "--time=100000"]
         printed, seconds = self.run([*self.fuzz(design), *options], fault)
         report = json.loads(printed)
-        return report["findings_total"] > 0, report["events"] / seconds
+        rate = report["events"] / seconds
+        return Hunt(report["findings_total"] > 0, rate, rate)
 
-    def theirs(self, design: Design, fault: int, seed: int) -> tuple[bool, float]:
+    def theirs(self, design: Design, fault: int, seed: int) -> Hunt:
         options = ["-use_value_profile=1", f"-seed={seed}", f"-max_len={design.longest_input}"]
         printed, seconds = self.run([f"./{design.name}", *options], fault)
-        calls = re.findall(r"calls: (\d+)", printed)
-        return "MISMATCH" in printed, int(calls[-1] if calls else 0) / seconds
+        calls, inputs = [(0, 0), *re.findall(r"calls: (\d+) inputs: (\d+)", printed)][-1]
+        return Hunt("MISMATCH" in printed, int(calls) / seconds, int(inputs) / seconds)
 
 
 def main() -> int:
@@ -204,18 +213,16 @@ def main() -> int:
                 continue
             bench.build(design)
             for number, fault in enumerate(design.faults, 1):
-                found = [sum(tool(design, number, seed)[0] for seed in seeds) for tool in tools]
+                found = [sum(tool(design, number, seed).is_won for seed in seeds) for tool in tools]
                 totals = [total + count for total, count in zip(totals, found, strict=True)]
                 hunts += len(seeds)
                 print(f"| {design.name} | {fault} | {found[0]} | {found[1]} |", flush=True)
-            (false_alarm, ours), (their_alarm, theirs) = (tool(design, 0, 1) for tool in tools)
-            if false_alarm or their_alarm:
+            ours, theirs = (tool(design, 0, 1) for tool in tools)
+            if ours.is_won or theirs.is_won:
                 sys.exit(f"{design.name} fails with no fault")
-            ratios.append(ours / theirs)
-            print(
-                f"| {design.name} | none: calls a second | {ours:,.0f} | {theirs:,.0f} |",
-                flush=True,
-            )
+            ratios.append(ours.calls / theirs.calls)
+            rates = f"{ours.calls:,.0f} | {theirs.calls:,.0f}, in {theirs.inputs:,.0f} inputs"
+            print(f"| {design.name} | none: calls a second | {rates} |", flush=True)
     print(f"\nOf {hunts} hunts, Lockstep won {totals[0]} and libFuzzer {totals[1]}.")
     print(f"Lockstep made {min(ratios):.2f} to {max(ratios):.2f} times libFuzzer's calls a second.")
     finds_enough = totals[0] >= max(LEAST_SHARE_FOUND * hunts, totals[1])

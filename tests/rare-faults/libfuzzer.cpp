@@ -15,10 +15,11 @@
 namespace {
 
 const uint32_t fault = atoi(getenv("FAULT"));
+unsigned long inputs;
 
 void compare(const uint32_t *actual, const uint32_t *expected, size_t words) {
     static unsigned long calls;
-    if (++calls % 1024 == 0) printf("calls: %lu\n", calls), fflush(stdout);
+    if (++calls % 1024 == 0) printf("calls: %lu inputs: %lu\n", calls, inputs), fflush(stdout);
     if (!std::equal(actual, actual + words, expected)) puts("MISMATCH"), fflush(stdout), abort();
 }
 
@@ -97,6 +98,7 @@ void try_verifier(const uint8_t *data, size_t size) {
 #define TRY(NAME) JOINED(try_, NAME)
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    inputs++;
     TRY(DESIGN)(data, size);
     return 0;
 }

@@ -1,19 +1,12 @@
-//! C++ functions as target, reference and repair: `init`, crashes, state and feedback.
+//! C++ functions as target, reference and repair: `init`, crashes and state.
 
 use crate::support::{Folder, Outcome, repository};
 
 /// A folder with `a.cpp`, and the file that `init` writes to hold its `mine` against its `golden`.
-fn initialised(source: &str) -> (Folder, Outcome) {
+pub fn initialised(source: &str) -> (Folder, Outcome) {
     let folder = Folder::default();
     folder.write("a.cpp", format!("#include <cstdint>\n#include <cstdlib>\n{source}"));
     let outcome = folder.lockstep("init --top mine --reference golden --cxx a.cpp --out a.toml");
-    (folder, outcome)
-}
-
-fn rare(design: &str, flags: &str) -> (Folder, Outcome) {
-    let (folder, file) =
-        (Folder::default(), repository(&format!("tests/rare-faults/{design}.toml")));
-    let outcome = folder.lockstep(&format!("fuzz '{file}' --out failure {flags}"));
     (folder, outcome)
 }
 
@@ -260,65 +253,6 @@ fn a_repair_function_is_obeyed_while_shrinking() {
     assert_eq!(folder.read("lockstep-failure/in.hex"), "01\n28\n29\n");
     with("never");
     folder.lockstep("fuzz a.toml --events 1000").exits(2).complains("accepted 0 of 10,000 events");
-}
-
-#[test]
-fn feedback_finds_constants_sums_and_checksums_and_no_fault_where_there_is_none() {
-    for (design, faults) in [("packet", &[1, 2, 4][..]), ("jets", &[1, 6]), ("verifier", &[1, 4])] {
-        for fault in faults {
-            rare(design, &format!("--set fault={fault} --batch 256 --events 100000")).1.exits(1);
-        }
-        rare(design, "--events 5000").1.exits(0).says("Feedback");
-    }
-}
-
-#[test]
-fn a_filters_output_is_steered_to_a_length_that_nothing_compares_with() {
-    let folder = Folder::default();
-    let filter = "
-        void golden(const unsigned short *in, unsigned words, unsigned short *out, unsigned *count) {
-            *count = 0;
-            for (unsigned i = 0, hash = 1; i < words; i++)
-                hash = hash * 2654435761u + in[i] + i, out[*count] = in[i], *count += hash >> 29 & 1;
-        }
-        void mine(const unsigned short *in, unsigned words, unsigned short *out, unsigned *count) {
-            static char is_spoilt[4001];
-            is_spoilt[1025] = 1, golden(in, words, out, count), out[0] ^= is_spoilt[*count];
-        }";
-    folder.write("a.cpp", filter);
-    let file = r#"
-        format = 1
-        cxx = { files = ["a.cpp"], reference = "golden" }
-        ports.in = { width = 16, words = "1..4000" }
-        ports.out = { width = 16, order = "indexed" }
-        [[stages.filter.card]]
-        kernel = "mine"
-        args = [{ input = "in" }, { length32 = "in" }, { output = "out", room = 4001 }, { counts = "out" }]"#;
-    folder.write("a.toml", file);
-    folder.lockstep("fuzz a.toml --batch 64 --events 6000").exits(1);
-    assert_eq!(folder.read("lockstep-failure/out.hex").lines().count(), 1025);
-}
-
-#[test]
-fn a_seed_gives_the_same_failure_on_any_number_of_threads() {
-    let found = |jobs| {
-        let (folder, outcome) = rare(
-            "packet",
-            &format!("--set fault=1 --events 300000 --batch 32 --json --jobs {jobs}"),
-        );
-        (outcome.exits(1).json()["events"].clone(), folder.read("failure/bytes.hex"))
-    };
-    assert_eq!(found(1), found(3));
-}
-
-#[test]
-fn a_kept_corpus_finds_at_once_what_took_a_search() {
-    let (folder, file) = (Folder::default(), repository("tests/rare-faults/packet.toml"));
-    let fuzz = |flags| folder.lockstep(&format!("fuzz '{file}' {flags}"));
-    fuzz("--corpus same --out same").exits(2).complains("folders that are apart");
-    fuzz("--events 60000 --corpus corpus").exits(0);
-    fuzz("--events 2000 --seed 9 --set fault=2").exits(0);
-    fuzz("--events 2000 --seed 9 --set fault=2 --corpus corpus").exits(1);
 }
 
 #[test]

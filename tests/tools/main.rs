@@ -10,6 +10,7 @@ mod docs;
 mod ecal;
 mod export;
 mod f150;
+mod feedback;
 mod files;
 mod html;
 mod own_pipeline;

@@ -13,6 +13,7 @@ use super::sums::{Sums, conclude};
 use super::{Check, Search};
 use crate::failure::{Candidates, Effort, Found, Reproducer};
 use crate::output::begin_set;
+use crate::text::grouped;
 use crate::{Error, Outcome, Result};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
@@ -94,6 +95,12 @@ pub fn search(check: &Check, search: &Search, outcome: &mut Outcome) -> Result<(
         let notes = &mut outcome.observed.notes;
         let limit = time.filter(|_| ending == Ending::Cut).map(|time| time.as_secs_f64());
         notes.extend(limit.map(|limit| format!("The search ended at its limit of {limit} s.")));
+        notes.extend(session.is_design.then(|| {
+            let calls = grouped(outcome.tally.events.min(session.rig.job.batch.get() as u64));
+            format!(
+                "The design ran for at most {calls} calls from one power-up; --batch sets that."
+            )
+        }));
         let untried = session.rig.events.untried(session.is_firmware).filter(|_| !search.thorough);
         notes.extend(
             untried.map(|what| format!("Without --thorough, the search did not try {what}.")),
@@ -120,6 +127,12 @@ fn variations(check: &Check, session: &Session) -> Result<Vec<Check>> {
             checks.push(varied);
         }
     }
+    // It comes last, as a search cannot end in the middle of a batch.
+    checks.extend(session.long_batch.map(|batch| {
+        let mut varied = check.clone();
+        (varied.options.batch, varied.options.seed) = (Some(batch), Some(!seed));
+        varied
+    }));
     Ok(checks)
 }
 
@@ -127,8 +140,9 @@ fn variations(check: &Check, session: &Session) -> Result<Vec<Check>> {
 fn varied(check: &Check, variations: &[Check]) -> String {
     let added =
         variations.iter().flat_map(|one| &one.pipeline.settings[check.pipeline.settings.len()..]);
+    let batches = variations.iter().filter(|one| one.options.batch != check.options.batch);
     let keys: std::collections::BTreeSet<_> =
-        added.filter_map(|one| one.split('=').next()).collect();
+        added.filter_map(|one| one.split('=').next()).chain(batches.map(|_| "--batch")).collect();
     match keys.len() {
         0 => "--thorough found no setting to vary.".to_owned(),
         _ => format!(

@@ -38,6 +38,10 @@ pub struct Session {
     pub is_firmware: bool,
     /// Whether the target's first batch may take far longer than the others.
     pub warms_up: bool,
+    /// Whether the target is a design, which starts each batch of a search from power-up.
+    pub is_design: bool,
+    /// For a thorough search, a batch that takes such a design much further, if it is quick enough.
+    pub long_batch: Option<NonZeroUsize>,
 }
 
 /// What a session is for.
@@ -133,6 +137,9 @@ impl Session {
             .batch
             .or_else(|| roles.batch(&first))
             .unwrap_or_else(|| batch_size(&first, batch_scale));
+        let is_thorough = options.search.as_ref().is_some_and(|search| search.thorough);
+        let long_batch = (is_thorough && options.batch.is_none()).then(|| roles.long_batch(&first));
+        let long_batch = long_batch.flatten().filter(|long| long.get() > 2 * job.batch.get());
         let search = search(&roles, &mut workload, &mut supply, &job, options)?;
         subject.shard = options.shard.map(|shard| subject::Shard {
             index: shard.index().into(),
@@ -160,6 +167,8 @@ impl Session {
             first,
             warnings: workload.warnings,
             warms_up,
+            is_design: roles.has_design_target(),
+            long_batch,
             is_firmware,
         })
     }

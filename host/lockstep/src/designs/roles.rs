@@ -25,6 +25,8 @@ const SEARCH_CALL_TIMEOUT: Duration = Duration::from_secs(10);
 /// time, and each waits for the feedback of an earlier one.
 const CXX_BATCH: (usize, usize) = (2048, 256 << 10);
 const RTL_BATCH: (usize, usize) = (512, 128 << 10);
+/// The same for the round of a thorough search that takes a design's state past 16-bit counters.
+const LONG_BATCH: (usize, usize) = (70_000, 16 << 20);
 const LEAST_BATCH: usize = 8;
 /// A batch is also cut to about this effort, as a search cannot end or report in the middle of one.
 const BATCH_EFFORT: Duration = Duration::from_millis(500);
@@ -135,10 +137,19 @@ impl Roles {
 
     /// The events in a batch of a search through a design, if they are like `first`.
     pub fn batch(&self, first: &Batch) -> Option<NonZeroUsize> {
-        let (events, bytes) = match self.target.as_ref().filter(|_| self.is_search)? {
+        let limits = match self.target.as_ref().filter(|_| self.is_search)? {
             Firmware::Cxx(..) => CXX_BATCH,
             Firmware::Rtl(_) => RTL_BATCH,
         };
+        self.batch_within(limits, first)
+    }
+
+    /// The same where a design is to run for long from one power-up.
+    pub fn long_batch(&self, first: &Batch) -> Option<NonZeroUsize> {
+        self.target.as_ref().and_then(|_| self.batch_within(LONG_BATCH, first))
+    }
+
+    fn batch_within(&self, (events, bytes): (usize, usize), first: &Batch) -> Option<NonZeroUsize> {
         let fitting = bytes * first.events() / crate::failure::bytes(first).max(1);
         let mut batch = fitting.min(events);
         for sample in SAMPLES {

@@ -10,6 +10,12 @@ use super::found::Found;
 use crate::pipelines::user::events::{Draft, Shape, mend};
 use crate::search::{MENDS, obstacle};
 
+/// Mending ends once the designs have made so many comparisons, which takes a second or two.
+const MOST_WORK: u64 = 1 << 28;
+/// What it costs to start a run, and to make a call, in comparisons.
+const RUN_WORK: u64 = 1 << 17;
+const CALL_WORK: u64 = 1 << 10;
+
 /// What the reference and the target compared in an event.
 type Compared = [Vec<Comparison>; 2];
 
@@ -21,6 +27,7 @@ pub struct Mender<'a> {
     position: usize,
     /// What they compared while the fault showed.
     failing: Compared,
+    work: u64,
     rng: Rng,
 }
 
@@ -37,6 +44,7 @@ impl<'a> Mender<'a> {
             shapes: structure.shapes(),
             position,
             failing: Compared::default(),
+            work: 0,
             rng: Draw::new(0, 0, Style::Plain).rng(),
         };
         mender.failing = mender.run(events)?.1;
@@ -60,11 +68,17 @@ impl<'a> Mender<'a> {
         None
     }
 
-    /// Whether the events show the fault, and what was compared; `None` if they could not be run.
+    /// Whether the events show the fault, and what was compared; `None` if they are not run.
     fn run(&mut self, events: &Batch) -> Option<(bool, Compared)> {
+        if self.work > MOST_WORK {
+            return None;
+        }
         self.checker.begin(0);
         (0..events.events()).for_each(|position| self.checker.push(events.event(position)));
         let checked = self.checker.check().ok()?;
+        let traces = checked.expected.traces.iter().chain(&checked.actual.traces);
+        self.work += traces.map(|(_, words)| Trace::new(words).work).sum::<u64>();
+        self.work += RUN_WORK + CALL_WORK * events.events() as u64;
         let compared = [checked.expected, checked.actual].map(|side| {
             let own = side.traces.iter().filter(|(position, _)| *position == self.position);
             own.flat_map(|(_, words)| Trace::new(words).comparisons()).collect()

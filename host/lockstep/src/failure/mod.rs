@@ -11,6 +11,7 @@ mod replay;
 mod reproducer;
 mod shrink;
 mod symptom;
+mod trials;
 
 pub use self::abort::{Abort, Role, witnessed};
 pub use self::candidates::Candidates;

@@ -93,7 +93,7 @@ impl<'a> Proposal<'a> {
             return self.rng.one_in(2);
         }
         // Other generated events are often large, and must leave most of the time to mutants.
-        self.rng.one_in(6) && 4 * self.fresh_bytes <= bytes(&self.batch)
+        self.rng.one_in(3) && 4 * self.fresh_bytes <= bytes(&self.batch)
     }
 
     /// Makes an event of the words appended. If it is watched, the pursuit goes on from it.
