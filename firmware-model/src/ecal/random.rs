@@ -79,6 +79,10 @@ impl Calibration {
             // Only in a very noisy channel is a gradient as small as the tolerance of FNNLS.
             let louder = (1 << rng.between(4, 20)) as f32;
             calibration.rms = calibration.rms.map(|rms| rms * louder);
+        } else if rng.one_in(32) {
+            // In fixed point, so little noise would be taken for none.
+            let quieter = (1 << rng.between(4, 12)) as f32;
+            calibration.rms = calibration.rms.map(|rms| rms / quieter);
         }
         calibration.with_usual_correlations(subdetector)
     }

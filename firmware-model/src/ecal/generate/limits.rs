@@ -27,6 +27,8 @@ const BRANCHES: [Option<Case>; 9] = [
 ];
 /// The noise is tuned between these, in counts. Only the loudest makes a gradient as small as its tolerance.
 const NOISE: [f32; 2] = [0.25, 1e8];
+/// In their bits, the step from one noise to about 2.5 times that.
+const RUNG: usize = 11 << 20;
 
 /// The samples for which a crystal's calibration may have been tuned.
 pub fn probe(crystal: Crystal, calibration: &Calibration, parameters: &Parameters) -> Samples {
@@ -56,12 +58,11 @@ impl Calibration {
         let (samples, branch) = (probe(crystal, &self, parameters), rng.pick(BRANCHES));
         let with_noise = |bits| self.with_rms_x12(f32::from_bits(bits), crystal);
         let takes = |bits| takes(branch, crystal, samples, with_noise(bits), *parameters).ok();
-        // Positive floats are in the order of their bits.
-        let [mut low, mut high] = NOISE.map(f32::to_bits);
-        let at_low = takes(low);
-        if at_low == takes(high) {
-            return self;
-        }
+        // Positive floats are in the order of their bits. A branch may be taken only in a narrow range.
+        let [least, most] = NOISE.map(f32::to_bits);
+        let mut ladder = (least..most).step_by(RUNG).map(|bits| (bits, takes(bits))).peekable();
+        let (mut low, at_low) = ladder.peek().copied().unwrap_or_default();
+        let Some((mut high, _)) = ladder.find(|&(_, taken)| taken != at_low) else { return self };
         while high - low > 1 {
             let middle = low.midpoint(high);
             *(if takes(middle) == at_low { &mut low } else { &mut high }) = middle;
