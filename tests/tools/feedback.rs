@@ -147,3 +147,16 @@ fn a_thorough_search_runs_longer_from_power_up_than_a_plain_one_says() {
     fuzz("--thorough").exits(1).says("its set has 3,563 other events");
     fuzz("--thorough --batch 100").exits(0).says("at most 100 calls");
 }
+
+#[test]
+fn a_marker_that_memcmp_checks_is_found() {
+    for (word, length) in [("uint8_t", 3), ("uint8_t", 11), ("uint16_t", 14), ("uint64_t", 16)] {
+        let (folder, init) = initialised(&format!(
+            r#"#include <cstring>
+            int golden(const {word} in[16]) {{ return 0; }}
+            int mine(const {word} in[16]) {{ return !std::memcmp(in + 2, "Kq7#x9Zr+b4Tm=2W", {length}); }}"#
+        ));
+        init.exits(0);
+        folder.lockstep("fuzz a.toml --batch 256 --events 100000").exits(1);
+    }
+}

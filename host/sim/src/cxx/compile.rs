@@ -141,6 +141,9 @@ impl<'a> Compiler<'a> {
         } else {
             &["-g1", "-fno-sanitize-recover=all"]
         });
+        if self.builder.feedback() {
+            linking.extend(trace::BLOCKS);
+        }
         let mut code = [
             &CODE[..],
             &linking,

@@ -12,6 +12,8 @@ use crate::{Builder, Result};
 pub(crate) const COMPARISONS: &str = "-fsanitize-coverage=trace-cmp";
 /// The same for its branches.
 pub(crate) const BRANCHES: &str = "-fsanitize-coverage=trace-pc";
+/// The flags, for the compiler and for the linker, that make `memcmp` a traced comparison.
+pub(crate) const BLOCKS: [&str; 2] = ["-fno-builtin-memcmp", "-Wl,--wrap=memcmp"];
 
 /// The number of features that a design can have.
 pub const FEATURES: usize = 1 << 22;

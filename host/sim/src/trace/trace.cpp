@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <initializer_list>
+#include <type_traits>
 
 #ifdef __x86_64__
 #pragma GCC target("popcnt")
@@ -22,7 +23,7 @@ namespace {
 // A site is a hash of a place in the code. It has 64 features of each kind.
 const uint32_t SITES = 1 << 14;
 enum Kind { DIFFERING_BITS, DISTANCE, TIMES_EQUAL, TIMES_TAKEN, KINDS };
-const size_t MAX_FEATURES = 1 << 16, MAX_COMPARISONS = 256;
+const size_t MAX_FEATURES = 1 << 16, MAX_COMPARISONS = 256, MAX_BLOCK_BYTES = 64;
 // A call that reaches nothing new still reports its comparisons if its position is a multiple of
 // the first number, if it is the last, or if it made so many that a report costs little beside it.
 const uint64_t WATCHED_EVERY = 4, COSTLY = 4096;
@@ -31,6 +32,7 @@ const uint64_t SMALL = 4;
 
 struct Operands {
     uint64_t left, right;
+    bool operator==(const Operands &other) const { return left == other.left && right == other.right; }
 };
 
 // What one comparison in the code has seen in this call. The operands are unequal ones.
@@ -103,7 +105,7 @@ void report_operands(uint64_t *&next, uint64_t start) {
         const Compared &seen = compared[1 + (start + step) % compared_count];
         const Operands *before = nullptr;
         for (const Operands *it : {&seen.last, &seen.nearest, &seen.first}) {
-            if (next == end || (it->left | it->right) < SMALL || (before && !memcmp(it, before, sizeof *it))) continue;
+            if (next == end || (it->left | it->right) < SMALL || (before && *it == *before)) continue;
             *next++ = (seen.times_equal > 0) << 24 | seen.site << 8 | seen.bytes, *next++ = it->left, *next++ = it->right;
             before = it;
         }
@@ -114,6 +116,17 @@ template <class Unsigned, class Real> uint64_t bits_of(Real real) {
     Unsigned bits;
     memcpy(&bits, &real, sizeof bits);
     return bits;
+}
+
+// Compares two blocks piece by piece, up to the first piece that differs.
+template <class Unsigned> void compare_blocks(uint32_t site, const char *left, const char *right, size_t size) {
+    for (size_t at = 0; at < size && at < MAX_BLOCK_BYTES; at += sizeof(Unsigned)) {
+        const size_t start = std::min(at, size - sizeof(Unsigned));
+        Unsigned ours, theirs;
+        memcpy(&ours, left + start, sizeof ours), memcpy(&theirs, right + start, sizeof theirs);
+        compare<typename std::make_signed<Unsigned>::type>((site + at) % SITES, ours, theirs);
+        if (ours != theirs) return;
+    }
 }
 
 } // namespace
@@ -149,6 +162,13 @@ void __sanitizer_cov_trace_switch(uint64_t value, const uint64_t *cases) {
         const uint64_t index = (start + step) % cases[0];
         compare<int64_t>((site + index + 1) % SITES, value, cases[2 + index]);
     }
+}
+
+// The linker's --wrap gives these two their meaning. RTL is linked without it, and calls neither.
+__attribute__((weak)) int __real_memcmp(const char *left, const char *right, size_t size);
+int __wrap_memcmp(const char *left, const char *right, size_t size) {
+    if (!lockstep_trace_is_paused) (size < 4 ? compare_blocks<uint8_t> : compare_blocks<uint32_t>)(HERE, left, right, size);
+    return __real_memcmp(left, right, size);
 }
 
 void __sanitizer_cov_trace_pc() {
