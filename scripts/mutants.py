@@ -41,6 +41,7 @@ LENGTHS = "count|length|end|stop|channels|clusters|slice_count|in.stop|layer.cou
 @dataclass(frozen=True)
 class Mutant:
     kind: str
+    function: str
     start: int
     end: int
     text: str
@@ -78,9 +79,10 @@ def mutants(source: str) -> list[Mutant]:
     code = re.sub(r"//.*", blank, source)
     buffers = "|".join(re.findall(r"__global (?:const )?\w+ \*(\w+)", code))
     return [
-        Mutant(kind, function.start() + found.start(1), function.start() + found.end(1), text)
+        Mutant(kind, function[1], start + found.start(1), start + found.end(1), text)
         for function in FUNCTION.finditer(code)
         if not IDLE.fullmatch(function[1])
+        for start in [function.start()]
         for kind, found, text in changes(function[0], buffers)
     ]
 
@@ -133,7 +135,8 @@ def main() -> None:
                 continue
             taken[mutant.kind] += 1
             line, changed, result = mutant.line(source), mutant.applied(source), "equivalent"
-            if line not in equivalent and optimised(changed) != sound:
+            listed = line in equivalent or f"{mutant.function}: {line}" in equivalent
+            if not listed and optimised(changed) != sound:
                 result = verdict(lockstep, pipeline, changed, options.seed)
             counts[result] += 1
             shown = line.replace("|", r"\|")
