@@ -7,7 +7,7 @@ use lockstep_diff::{Batch, Event};
 use lockstep_model::Rng;
 use lockstep_sim::trace::{self, Comparison, Trace};
 
-use crate::failure::{bytes, like};
+use crate::failure::{bytes, excerpt, like};
 use crate::pipelines::user::events::{below, mostly_small};
 
 /// No list of the corpus has more entries than this, or more bytes.
@@ -15,6 +15,8 @@ const MAX_ENTRIES: usize = 2048;
 const MAX_BYTES: usize = 32 << 20;
 /// How many of the events before it an entry keeps, for a design that has state.
 const HISTORY: usize = 3;
+/// So many bytes cost less than the call that takes them.
+const SMALL_BYTES: usize = 32;
 /// An event that costs more than the cheapest by more comparisons than this is chosen less often, so
 /// that the mutants of each event get about the same time.
 const CHEAP_WORK: usize = 512;
@@ -82,6 +84,13 @@ impl Entry {
 
     pub fn event(&self) -> Event<'_> {
         self.events.event(self.events.events() - 1)
+    }
+
+    /// Whether to run the events before it again. If they are far larger than it, that is seldom worth it.
+    pub fn affords_history(&self, rng: &mut Rng) -> bool {
+        let count = self.events.events();
+        let own = bytes(&excerpt(&self.events, count - 1..count));
+        below(rng, bytes(&self.events) / count) <= own + SMALL_BYTES
     }
 
     fn bytes(&self) -> usize {

@@ -122,7 +122,10 @@ impl<'a> Proposal<'a> {
     ) -> Result<()> {
         // A design with state may need the calls before, or go wrong in the calls after.
         let history = parent.events.events() - 1;
-        if self.batch.events() + history < count && self.rng.one_in(8) {
+        if self.batch.events() + history < count
+            && self.rng.one_in(8)
+            && parent.affords_history(&mut self.rng)
+        {
             (0..history).for_each(|position| self.batch.push_event(parent.events.event(position)));
         }
         let aimed = comparison.filter(|_| self.rng.one_in(2)).map(|comparison| {
