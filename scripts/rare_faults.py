@@ -197,7 +197,7 @@ class Bench:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("designs", nargs="*", help="default: all")
-    parser.add_argument("--lockstep", default="lockstep", help="an optimised build")
+    parser.add_argument("--lockstep", type=Path, required=True, help="an optimised build")
     parser.add_argument("--clang", default="clang++-14")
     parser.add_argument("--seconds", type=float, default=10, help="of CPU time, for each hunt")
     parser.add_argument("--seeds", type=int, default=3)
@@ -205,7 +205,9 @@ def main() -> int:
 
     seeds, totals, hunts, ratios = range(1, arguments.seeds + 1), [0, 0], 0, []
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(arguments.lockstep, arguments.clang, arguments.seconds, Path(scratch))
+        bench = Bench(
+            str(arguments.lockstep.resolve()), arguments.clang, arguments.seconds, Path(scratch)
+        )
         tools = (bench.ours, bench.theirs)
         print("| Design | Fault | Lockstep | libFuzzer |\n|---|---|---|---|")
         for design in DESIGNS:
