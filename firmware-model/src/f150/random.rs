@@ -58,10 +58,10 @@ impl Slice {
 impl Cut {
     /// A value under which tracks are still found.
     pub fn random(self, rng: &mut Rng) -> i64 {
-        // The default gap refuses no seed. These values lie around the least distance between two
-        // layers of a seed, so they refuse some.
+        // The default gap refuses no seed. These values are common distances between hits of the outer
+        // two layers, which are the nearest of any seed.
         if self == Self::Gap {
-            return rng.between(15_500, 16_400).into();
+            return rng.between(16_100, 16_150).into();
         }
         let usual = Cuts::DEFAULT.get(self) as u32;
         let most = rng.pick([2, 2, 4]) * usual;

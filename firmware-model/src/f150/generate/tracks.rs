@@ -6,6 +6,7 @@ use super::aim::{Quantity, Shot, Spot};
 use super::fuzzer::{Feature, Fuzzer, ROOM};
 use super::helix::Helix;
 use super::pixel;
+use super::sized::takes_a_tail;
 use crate::f150::Case::*;
 use crate::f150::geometry::Sensor;
 use crate::f150::inside_out::PASSES;
@@ -215,6 +216,8 @@ pub fn crowded_layer<const LAYER: usize>(fuzzer: &mut Fuzzer, size: Size, writer
     let hits = hits.saturating_sub(tracks);
     crowd(fuzzer, &aside, LAYER, [hits.div_ceil(200), hits], writer);
     write_hits(fuzzer, &shot, [true; LAYERS], writer);
+    // Firmware that files hits by their place must now link two of them, at a high address.
+    write_hits(fuzzer, &shot, [takes_a_tail(size); LAYERS], writer);
 }
 
 /// A track with so many hits to choose from in one layer, of which the last fits best.

@@ -17,6 +17,8 @@ const ROOMY: u32 = 145_000;
 const SMALL_EVENT: u32 = 300;
 /// More slices than ten bits can count. The first 576 cover the built-in barrel.
 const MANY_REGIONS: &str = "0..1024";
+/// A common distance between hits of layers 0 and 2. Only so wide a gap tests a seed's inner two hits.
+const WIDE_GAP: u32 = 32_000;
 /// Two slices that share no hit, so that one may start far into a stream.
 const OPPOSITE_REGIONS: &str = "34,50";
 
@@ -47,7 +49,7 @@ pub fn rounds(config: &Config, seed: u64, is_card: bool) -> Vec<Round> {
             [regions(2, rng), cuts(other_cuts, rng), geometry(rng)].concat(),
             small_capacities(0, rng),
             [small_capacities(1, rng), geometry(rng)].concat(),
-            vec![set("regions", MANY_REGIONS)],
+            vec![set("regions", MANY_REGIONS), set("cut.gap", WIDE_GAP)],
         ]
         .map(|conditions| [conditions, vec![set("largest", SMALL_EVENT)]].concat()),
     );
