@@ -79,10 +79,15 @@ def mutants(source: str) -> list[Mutant]:
     code = re.sub(r"//.*", blank, source)
     buffers = "|".join(re.findall(r"__global (?:const )?\w+ \*(\w+)", code))
     return [
-        Mutant(kind, function[1], start + found.start(1), start + found.end(1), text)
+        Mutant(
+            kind,
+            function[1],
+            function.start() + found.start(1),
+            function.start() + found.end(1),
+            text,
+        )
         for function in FUNCTION.finditer(code)
         if not IDLE.fullmatch(function[1])
-        for start in [function.start()]
         for kind, found, text in changes(function[0], buffers)
     ]
 

@@ -28,6 +28,12 @@ pub fn bytes(events: &Batch) -> usize {
     events.streams.iter().map(|stream| stream.words.view().bytes().len()).sum()
 }
 
+/// The bytes of the one event at `position`.
+pub fn event_bytes(events: &Batch, position: usize) -> usize {
+    let ports = events.streams.iter().filter_map(|stream| stream.event(position));
+    ports.map(|words| words.bytes().len()).sum()
+}
+
 /// A copy of `events` in which `write` supplies the words of the one at `position`.
 pub fn replaced(events: &Batch, position: usize, write: impl FnOnce(&mut Batch)) -> Batch {
     let mut copy = excerpt(events, 0..position);

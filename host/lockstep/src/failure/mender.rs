@@ -7,6 +7,7 @@ use lockstep_sim::trace::{Comparison, Trace};
 
 use super::events::replaced;
 use super::found::Found;
+use super::shrink::load;
 use crate::pipelines::user::events::{Draft, Shape, mend};
 use crate::search::{MENDS, obstacle};
 
@@ -73,8 +74,7 @@ impl<'a> Mender<'a> {
         if self.work > MOST_WORK {
             return None;
         }
-        self.checker.begin(0);
-        (0..events.events()).for_each(|position| self.checker.push(events.event(position)));
+        load(&mut self.checker, 0, std::slice::from_ref(events));
         let checked = self.checker.check().ok()?;
         let traces = checked.expected.traces.iter().chain(&checked.actual.traces);
         self.work += traces.map(|(_, words)| Trace::new(words).work).sum::<u64>();

@@ -15,7 +15,7 @@ mod trials;
 
 pub use self::abort::{Abort, Role, witnessed};
 pub use self::candidates::Candidates;
-pub use self::events::{bytes, excerpt, first_events, like};
+pub use self::events::{bytes, event_bytes, excerpt, first_events, like};
 pub use self::found::{Found, Rig};
 pub use self::record::Failure;
 pub use self::replay::Replay;

@@ -175,12 +175,17 @@ impl<'a> Shrinker<'a> {
     }
 }
 
-/// Runs candidates end to end.
-pub fn run(checker: &mut Checker<'_>, first_event: u64, candidates: &[Batch]) -> Result<Trial> {
+/// Puts candidates end to end in a checker's next batch.
+pub fn load(checker: &mut Checker<'_>, first_event: u64, candidates: &[Batch]) {
     checker.begin(first_event);
     for events in candidates {
         (0..events.events()).for_each(|position| checker.push(events.event(position)));
     }
+}
+
+/// Runs candidates end to end.
+pub fn run(checker: &mut Checker<'_>, first_event: u64, candidates: &[Batch]) -> Result<Trial> {
+    load(checker, first_event, candidates);
     match checker.check().map_err(Abort::within) {
         Ok(checked) => Ok(Trial::Compared(checked.tally, checked.printed.to_owned())),
         Err(Ok(abort)) => Ok(Trial::Aborted(abort)),

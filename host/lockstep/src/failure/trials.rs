@@ -3,7 +3,7 @@
 use lockstep_diff::Batch;
 use lockstep_host::runner::Checker;
 
-use super::events::{bytes, excerpt, replaced};
+use super::events::{bytes, event_bytes, excerpt, replaced};
 use super::mender::{Mender, redrafted};
 use super::shrink::{Shrinker, Trial, run};
 use crate::Result;
@@ -182,7 +182,7 @@ impl<'a> Trials<'a> {
     fn simplify(&mut self, mut events: Batch, position: usize) -> Result<Batch> {
         let mut resume = 0;
         for _ in 0..MAX_SIMPLIFICATIONS {
-            if bytes(&excerpt(&events, [position])) > self.shrinker.structure.small_bytes() {
+            if event_bytes(&events, position) > self.shrinker.structure.small_bytes() {
                 break;
             }
             let mut simpler = excerpt(&events, []);

@@ -7,7 +7,7 @@ use lockstep_diff::{Batch, Event};
 use lockstep_model::Rng;
 use lockstep_sim::trace::{self, Comparison, Trace};
 
-use crate::failure::{bytes, excerpt, like};
+use crate::failure::{bytes, event_bytes, like};
 use crate::pipelines::user::events::{below, mostly_small};
 
 /// No list of the corpus has more entries than this, or more bytes.
@@ -89,7 +89,7 @@ impl Entry {
     /// Whether to run the events before it again. If they are far larger than it, that is seldom worth it.
     pub fn affords_history(&self, rng: &mut Rng) -> bool {
         let count = self.events.events();
-        let own = bytes(&excerpt(&self.events, count - 1..count));
+        let own = event_bytes(&self.events, count - 1);
         below(rng, bytes(&self.events) / count) <= own + SMALL_BYTES
     }
 

@@ -167,7 +167,7 @@ void __sanitizer_cov_trace_switch(uint64_t value, const uint64_t *cases) {
 // The linker's --wrap gives these two their meaning. RTL is linked without it, and calls neither.
 __attribute__((weak)) int __real_memcmp(const char *left, const char *right, size_t size);
 int __wrap_memcmp(const char *left, const char *right, size_t size) {
-    if (!lockstep_trace_is_paused) (size < 4 ? compare_blocks<uint8_t> : compare_blocks<uint32_t>)(HERE, left, right, size);
+    (size < 4 ? compare_blocks<uint8_t> : compare_blocks<uint32_t>)(HERE, left, right, size);
     return __real_memcmp(left, right, size);
 }
 

@@ -134,8 +134,8 @@ fn change_field(draft: &mut Draft, shapes: &[Shape], input: usize, rng: &mut Rng
         2 => values.ordinary(rng),
         3 => old + sign * (1 + mostly_small(rng, 32) as i128),
         4 => old + (sign << rng.below(field.width)),
-        5 => field.raw((old as u64 ^ 1 << rng.below(field.width)) & field.mask()),
-        6 => field.raw((old as u64 ^ (rng.bits() & 0xff) << rng.below(field.width)) & field.mask()),
+        5 => values.wrapped(old ^ 1 << rng.below(field.width)),
+        6 => values.wrapped(old ^ i128::from(rng.bits() & 0xff) << rng.below(field.width)),
         _ => borrowed.unwrap_or(old) + rng.pick([0, 0, sign]),
     };
     each_mut(words).skip(changed.start).take(changed.len()).for_each(|word| values.set(word, new));
