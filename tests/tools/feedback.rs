@@ -60,6 +60,17 @@ fn a_seed_gives_the_same_failure_on_any_number_of_threads() {
 }
 
 #[test]
+fn a_search_through_rtl_takes_the_same_path_on_any_number_of_threads() {
+    let notes = |jobs| {
+        let (_, outcome) = rare("summer", &format!("--events 4000 --seed 1 --json --jobs {jobs}"));
+        let notes = outcome.exits(0).json()["notes"].to_string();
+        assert!(notes.contains("cycles") && notes.contains("features"), "{notes}");
+        notes
+    };
+    assert_eq!(notes(1), notes(3));
+}
+
+#[test]
 fn a_kept_corpus_finds_at_once_what_took_a_search() {
     let (folder, file) = (Folder::default(), repository("tests/rare-faults/packet.toml"));
     let fuzz = |flags| folder.lockstep(&format!("fuzz '{file}' {flags}"));

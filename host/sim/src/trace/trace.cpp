@@ -177,6 +177,11 @@ void __sanitizer_cov_trace_pc() {
     if (!times_taken[edge]++) taken[taken_count++ % SITES] = edge;
 }
 
+// Drops the comparisons since the last call, as if they had not been made.
+void lockstep_trace_forget() {
+    for (; compared_count; compared_count--) slots[compared[compared_count].site] = 0;
+}
+
 // Ends the call at a position among so many, and gives the length of its report. That is twice the number
 // of new features, plus one if the call is a sampled one, plus 2^24 for each comparison made; then the
 // features; then three words for each comparison.

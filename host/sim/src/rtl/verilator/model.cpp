@@ -16,8 +16,10 @@
 extern std::string lockstep_printed, lockstep_stop;
 #if LOCKSTEP_TRACED
 extern __attribute__((visibility("hidden"))) bool lockstep_trace_is_paused;
+extern "C" void lockstep_trace_forget();
 #else
 static bool lockstep_trace_is_paused;
+static void lockstep_trace_forget() {}
 #endif
 
 struct Model {
@@ -88,6 +90,8 @@ const char* lockstep_cycle(Model* model, uint64_t* __restrict wires, uint64_t st
 
 // Ends the reset: assertions count from here on. False if the waveform cannot be written.
 bool lockstep_arm(Model* model, const char* waveform) {
+    // What was compared until now depends on what this process ran before, and so on the number of jobs.
+    lockstep_trace_forget();
     lockstep_printed.clear();
     model->context.assertOn(true);
     if (!waveform) return true;
